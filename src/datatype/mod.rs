@@ -1,0 +1,113 @@
+//! The public handle to a type: its tree, with the plans made for it so far.
+
+mod constructors;
+mod primitive;
+
+use std::sync::Arc;
+
+pub use primitive::Primitive;
+
+use crate::abi::{Element, Parts};
+use crate::tree::{Constructor, Dialect, Node};
+
+/// A description of which bytes of memory, in which order, make up a message.
+///
+/// It is immutable, cheap to clone, and can be shared between threads.
+#[derive(Clone)]
+pub struct Datatype {
+    pub(crate) tree: Arc<Node>,
+}
+
+impl Datatype {
+    pub(crate) fn new(tree: Arc<Node>) -> Self {
+        Self { tree }
+    }
+
+    /// The packed bytes of one item.
+    #[inline]
+    pub fn size(&self) -> u64 {
+        self.tree.size()
+    }
+
+    /// The lower bound.
+    pub fn lb(&self) -> i64 {
+        self.tree.summary.bounds.outer.start
+    }
+
+    /// The distance from one item to the next, which may be zero or negative.
+    #[inline]
+    pub fn extent(&self) -> i64 {
+        self.tree.extent()
+    }
+
+    /// The offset of the lowest data byte.
+    pub fn true_lb(&self) -> i64 {
+        self.tree.summary.bounds.inner.start
+    }
+
+    /// The distance from the lowest data byte to the end of the highest.
+    pub fn true_extent(&self) -> i64 {
+        self.tree.summary.bounds.inner.length()
+    }
+
+    /// The largest alignment that any element needs.
+    pub fn alignment(&self) -> usize {
+        self.tree.summary.alignment.modulus()
+    }
+
+    /// The machine and the bounds policy that the type was built for.
+    pub fn dialect(&self) -> Dialect {
+        self.tree.dialect
+    }
+
+    /// Each kind of element that occurs in the type, once.
+    pub fn elements(&self) -> impl Iterator<Item = Element> + use<> {
+        self.tree.summary.elements.iter()
+    }
+
+    /// The constructor and arguments that made the type: MPI's envelope and contents.
+    ///
+    /// ```
+    /// use dtpack::{Constructor, Datatype};
+    ///
+    /// let column = Datatype::vector(4, 1, 5, &Datatype::of::<f64>())?;
+    /// assert!(matches!(column.constructor(), Constructor::Vector { count: 4, stride: 5, .. }));
+    /// # Ok::<(), dtpack::Error>(())
+    /// ```
+    pub fn constructor(&self) -> Constructor<Datatype> {
+        self.tree.constructor().map(|child| Self::new(child.clone()))
+    }
+
+    /// The number of basic elements in the first `bytes` of a stream of items, as `MPI_Get_elements` counts:
+    /// a pair is two. `None` if the stream stops inside one.
+    ///
+    /// ```
+    /// use dtpack::{Datatype, Element};
+    ///
+    /// let pair = Datatype::basic(Element::DoubleInt);
+    /// assert_eq!(pair.elements_in(12 + 8), Some(3));
+    /// assert_eq!(pair.elements_in(12 + 7), None);
+    /// # Ok::<(), dtpack::Error>(())
+    /// ```
+    pub fn elements_in(&self, bytes: u64) -> Option<u64> {
+        if self.size() == 0 {
+            return (bytes == 0).then_some(0);
+        }
+        let place = self.tree.locate(bytes);
+        match self.dialect().abi.parts(place.element) {
+            Parts::Pair(value) if place.within == value.size() as u64 => Some(place.scalars_before + 1),
+            _ => (place.within == 0).then_some(place.scalars_before),
+        }
+    }
+}
+
+impl std::fmt::Debug for Datatype {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        // The notation of a type with shared children can be exponentially long.
+        f.debug_struct("Datatype")
+            .field("size", &self.size())
+            .field("lb", &self.lb())
+            .field("extent", &self.extent())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,187 @@
+//! Lower and upper bounds. Every difference between the MPI standard's rules and Yaksa's is in this file.
+
+use std::sync::Arc;
+
+use super::constructor::Call;
+use super::summary::Interval;
+use super::{Blocks, Member, Node, Placement, Summary};
+use crate::abi::{Class, Element, Parts};
+
+/// The rules that give a derived type its bounds. Packed bytes never depend on them except through extents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BoundsPolicy {
+    /// The MPI standard's typemap rules: an extent is padded to the type's alignment unless `resized` set
+    /// the bounds, such bounds outrank all others in a struct, and types without data add nothing else.
+    Standard,
+    /// Yaksa's, which MPICH programs see: only a struct of unequal members is padded, and every member with
+    /// a block length counts alike.
+    Yaksa,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Bounds {
+    /// The lower and the upper bound.
+    pub outer: Interval,
+    /// The true bounds as reported, which under Yaksa's rules can enclose more than the data.
+    pub inner: Interval,
+    /// The alignment to which Yaksa pads, which members without data also raise.
+    align: u8,
+    source: Source,
+}
+
+/// Where bounds came from, in rising order of precedence under the standard's rules.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Source {
+    Nothing,
+    Content,
+    Markers,
+}
+
+impl Bounds {
+    pub const NONE: Self = {
+        let zero = Interval { start: 0, end: 0 };
+        Self { outer: zero, inner: zero, align: 1, source: Source::Nothing }
+    };
+
+    /// Yaksa's null type is a point, which counts in a struct.
+    const NULL: Self = Self { source: Source::Content, ..Self::NONE };
+
+    pub(super) fn of_element(span: usize, align: usize) -> Self {
+        Self {
+            outer: Interval { start: 0, end: span.next_multiple_of(align) as i64 },
+            inner: Interval { start: 0, end: span as i64 },
+            align: align as u8,
+            source: Source::Content,
+        }
+    }
+
+    #[inline]
+    pub fn extent(&self) -> i64 {
+        self.outer.length()
+    }
+
+    /// For copies whose lowest and highest origins are `extremes`.
+    pub(super) fn spread(&self, extremes: Interval) -> Option<Self> {
+        if self.source == Source::Nothing {
+            return Some(*self);
+        }
+        Some(Self { outer: self.outer.plus(extremes)?, inner: self.inner.plus(extremes)?, ..*self })
+    }
+
+    pub(super) fn merge(&self, other: &Self, policy: BoundsPolicy) -> Option<Self> {
+        let (strong, weak) = if self.source >= other.source { (self, other) } else { (other, self) };
+        if weak.source == Source::Nothing || (policy == BoundsPolicy::Standard && weak.source < strong.source)
+        {
+            return Some(*strong);
+        }
+        Some(Self {
+            outer: self.outer.hull(other.outer)?,
+            inner: self.inner.hull(other.inner)?,
+            align: self.align.max(other.align),
+            source: strong.source,
+        })
+    }
+
+    pub(super) fn resized(&self, lb: i64, extent: i64) -> Option<Self> {
+        let outer = Interval { start: lb, end: lb.checked_add(extent)? };
+        Some(Self { outer, source: Source::Markers, ..*self })
+    }
+
+    fn padded(&self, align: usize) -> Option<Self> {
+        let padding = self.extent().wrapping_neg() & (align as i64 - 1);
+        Some(Self { outer: self.outer.plus(Interval { start: 0, end: padding })?, ..*self })
+    }
+}
+
+impl BoundsPolicy {
+    /// The final bounds of `node`, whose summary so far only combines its children's.
+    pub(super) fn settle(self, node: &Node) -> Option<Bounds> {
+        match self {
+            Self::Standard => by_the_standard(&node.summary),
+            Self::Yaksa => as_yaksa(node),
+        }
+    }
+}
+
+fn by_the_standard(summary: &Summary) -> Option<Bounds> {
+    let bounds = Bounds { inner: summary.data, ..summary.bounds };
+    match bounds.source {
+        Source::Content => Bounds { outer: summary.data, ..bounds }.padded(summary.alignment.modulus()),
+        Source::Nothing | Source::Markers => Some(bounds),
+    }
+}
+
+fn as_yaksa(node: &Node) -> Option<Bounds> {
+    let bounds = node.summary.bounds;
+    if node.size() == 0 && !matches!(node.call, Call::Resized) {
+        return without_data(node);
+    }
+    match &node.placement {
+        Placement::Struct(members) if !all_one_type(members) => bounds.padded(bounds.align.into()),
+        _ => Some(bounds),
+    }
+}
+
+/// Yaksa makes a type without data null, unless only a common block length of zero emptied it.
+fn without_data(node: &Node) -> Option<Bounds> {
+    let (child, extremes) = match (&node.call, &node.placement) {
+        (Call::Vector { .. }, Placement::Grid { loops, child, .. }) if loops[1].count > 0 => {
+            (child, Interval::reaching(loops[1].stride.checked_mul(loops[1].count as i64 - 1)?))
+        }
+        (_, Placement::List { list, child }) if matches!(list.blocks, Blocks::Same(_)) && list.len() > 0 => {
+            let offsets = || (0..list.len()).map(|i| list.offset(i));
+            (child, Interval { start: offsets().min()?, end: offsets().max()? })
+        }
+        _ => return Some(Bounds::NULL),
+    };
+    if child.size() == 0 {
+        return Some(Bounds::NULL);
+    }
+    // A block of n copies reaches n - 1 extents, and Yaksa applies that to n = 0 too.
+    let reach = Interval::reaching(child.extent());
+    let shrink = Interval { start: reach.start.checked_neg()?, end: -reach.end };
+    child.summary.bounds.spread(extremes)?.spread(shrink)
+}
+
+fn all_one_type(members: &[Member]) -> bool {
+    members.windows(2).all(|pair| identity(&pair[0].child) == identity(&pair[1].child))
+}
+
+/// What Yaksa compares when it asks whether two members are one type.
+#[derive(PartialEq)]
+enum Identity {
+    Integer { size: usize },
+    Other(Element),
+    Derived(*const Node),
+}
+
+/// Yaksa builds no new type for a constructor that changes nothing.
+fn identity(mut node: &Arc<Node>) -> Identity {
+    loop {
+        let child = match &node.placement {
+            Placement::Element(element) => return element_identity(node, *element),
+            Placement::Grid { child, .. } | Placement::List { child, .. } => child,
+            Placement::Struct(members) if members.len() == 1 => &members[0].child,
+            Placement::Struct(_) => break,
+        };
+        let shape = |node: &Node| (node.size(), node.summary.bounds.outer, node.summary.data);
+        if matches!(node.call, Call::Subarray(_)) || shape(node) != shape(child) {
+            break;
+        }
+        node = child;
+    }
+    Identity::Derived(Arc::as_ptr(node))
+}
+
+fn element_identity(node: &Node, element: Element) -> Identity {
+    match node.dialect.abi.parts(element) {
+        _ if matches!(element, Element::Char | Element::SChar | Element::UChar) => {
+            Identity::Other(Element::Char)
+        }
+        _ if element == Element::WChar => Identity::Other(element),
+        Parts::Single(scalar) if matches!(scalar.class, Class::Signed | Class::Unsigned) => {
+            Identity::Integer { size: scalar.size() }
+        }
+        _ => Identity::Other(element),
+    }
+}

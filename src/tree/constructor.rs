@@ -1,0 +1,224 @@
+//! A constructor with its arguments: read back from a node, or applied to make one.
+
+use std::sync::Arc;
+
+use super::array::{Darray, Subarray};
+use super::{Blocks, Dialect, Distribution, List, Node, Order, Placement, Unit};
+use crate::Result;
+use crate::abi::Element;
+
+/// The constructor and arguments that made a type: MPI's envelope and contents.
+///
+/// The fields are the arguments of the [`Datatype`](crate::Datatype) function of the same name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the variants mirror documented functions")]
+pub enum Constructor<T> {
+    Basic(Element),
+    Contig {
+        count: i64,
+        child: T,
+    },
+    Vector {
+        count: i64,
+        block: i64,
+        stride: i64,
+        child: T,
+    },
+    Hvector {
+        count: i64,
+        block: i64,
+        stride: i64,
+        child: T,
+    },
+    Indexed {
+        blocks: Vec<i64>,
+        displacements: Vec<i64>,
+        child: T,
+    },
+    Hindexed {
+        blocks: Vec<i64>,
+        displacements: Vec<i64>,
+        child: T,
+    },
+    IndexedBlock {
+        block: i64,
+        displacements: Vec<i64>,
+        child: T,
+    },
+    HindexedBlock {
+        block: i64,
+        displacements: Vec<i64>,
+        child: T,
+    },
+    Struct {
+        blocks: Vec<i64>,
+        displacements: Vec<i64>,
+        children: Vec<T>,
+    },
+    Resized {
+        lb: i64,
+        extent: i64,
+        child: T,
+    },
+    Subarray {
+        order: Order,
+        sizes: Vec<i64>,
+        subsizes: Vec<i64>,
+        starts: Vec<i64>,
+        child: T,
+    },
+    Darray {
+        order: Order,
+        sizes: Vec<i64>,
+        distributions: Vec<Distribution>,
+        grid: Vec<i64>,
+        rank: i64,
+        child: T,
+    },
+}
+
+impl<T> Constructor<T> {
+    /// The same call with each child replaced by `convert` of it.
+    pub fn map<U>(self, mut convert: impl FnMut(T) -> U) -> Constructor<U> {
+        use Constructor::*;
+        match self {
+            Basic(element) => Basic(element),
+            Contig { count, child } => Contig { count, child: convert(child) },
+            Vector { count, block, stride, child } => Vector { count, block, stride, child: convert(child) },
+            Hvector { count, block, stride, child } => {
+                Hvector { count, block, stride, child: convert(child) }
+            }
+            Indexed { blocks, displacements, child } => {
+                Indexed { blocks, displacements, child: convert(child) }
+            }
+            Hindexed { blocks, displacements, child } => {
+                Hindexed { blocks, displacements, child: convert(child) }
+            }
+            IndexedBlock { block, displacements, child } => {
+                IndexedBlock { block, displacements, child: convert(child) }
+            }
+            HindexedBlock { block, displacements, child } => {
+                HindexedBlock { block, displacements, child: convert(child) }
+            }
+            Struct { blocks, displacements, children } => {
+                Struct { blocks, displacements, children: children.into_iter().map(convert).collect() }
+            }
+            Resized { lb, extent, child } => Resized { lb, extent, child: convert(child) },
+            Subarray { order, sizes, subsizes, starts, child } => {
+                Subarray { order, sizes, subsizes, starts, child: convert(child) }
+            }
+            Darray { order, sizes, distributions, grid, rank, child } => {
+                Darray { order, sizes, distributions, grid, rank, child: convert(child) }
+            }
+        }
+    }
+}
+
+/// The part of a constructor call that a node's placement does not hold.
+pub(super) enum Call {
+    Basic,
+    Contig,
+    Vector {
+        stride: i64,
+        unit: Unit,
+    },
+    Indexed {
+        unit: Unit,
+        erased: Option<Box<List>>,
+    },
+    Struct,
+    Resized,
+    Subarray(Box<Subarray>),
+    Darray(Box<Darray>),
+    /// A step inside a darray, which callers never see.
+    Helper,
+}
+
+impl Node {
+    /// `dialect` serves a constructor without children.
+    pub fn build(constructor: &Constructor<Arc<Self>>, dialect: Dialect) -> Result<Arc<Self>> {
+        use {Constructor::*, Unit::*};
+        match constructor {
+            Basic(element) => Ok(Self::basic(*element, dialect)),
+            Contig { count, child } => Self::contig(*count, child),
+            Vector { count, block, stride, child } => Self::vector(*count, *block, *stride, Extents, child),
+            Hvector { count, block, stride, child } => Self::vector(*count, *block, *stride, Bytes, child),
+            Indexed { blocks, displacements, child } => Self::indexed(blocks, displacements, Extents, child),
+            Hindexed { blocks, displacements, child } => Self::indexed(blocks, displacements, Bytes, child),
+            IndexedBlock { block, displacements, child } => {
+                Self::indexed_block(*block, displacements, Extents, child)
+            }
+            HindexedBlock { block, displacements, child } => {
+                Self::indexed_block(*block, displacements, Bytes, child)
+            }
+            Struct { blocks, displacements, children } => {
+                Self::structure(blocks, displacements, children.iter(), dialect)
+            }
+            Resized { lb, extent, child } => Self::resized(*lb, *extent, child),
+            Subarray { order, sizes, subsizes, starts, child } => {
+                Self::subarray(*order, sizes, subsizes, starts, child)
+            }
+            Darray { order, sizes, distributions, grid, rank, child } => {
+                Self::darray(*order, sizes, distributions, grid, *rank, child)
+            }
+        }
+    }
+
+    pub fn constructor(&self) -> Constructor<&Arc<Self>> {
+        match (&self.call, &self.placement) {
+            (_, Placement::Element(element)) => Constructor::Basic(*element),
+            (Call::Contig, Placement::Grid { loops, child, .. }) => {
+                Constructor::Contig { count: loops[0].count as i64, child }
+            }
+            (&Call::Vector { stride, unit }, Placement::Grid { loops, child, .. }) => {
+                let (count, block) = (loops[1].count as i64, loops[0].count as i64);
+                match unit {
+                    Unit::Extents => Constructor::Vector { count, block, stride, child },
+                    Unit::Bytes => Constructor::Hvector { count, block, stride, child },
+                }
+            }
+            (Call::Resized, Placement::Grid { child, .. }) => {
+                Constructor::Resized { lb: self.summary.bounds.outer.start, extent: self.extent(), child }
+            }
+            (Call::Subarray(array), Placement::Grid { child, .. }) => Constructor::Subarray {
+                order: array.order,
+                sizes: array.axes.iter().map(|axis| axis.size).collect(),
+                subsizes: array.axes.iter().map(|axis| axis.subsize).collect(),
+                starts: array.axes.iter().map(|axis| axis.start).collect(),
+                child,
+            },
+            (Call::Darray(array), _) => Constructor::Darray {
+                order: array.order,
+                sizes: array.axes.iter().map(|axis| axis.size).collect(),
+                distributions: array.axes.iter().map(|axis| axis.distribution).collect(),
+                grid: array.axes.iter().map(|axis| axis.ranks).collect(),
+                rank: array.rank,
+                child: &array.child,
+            },
+            (Call::Indexed { unit, erased }, Placement::List { list, child }) => {
+                let (source, scale) =
+                    erased.as_deref().map_or((list, unit.in_bytes(child)), |list| (list, 1));
+                let displacements = (0..source.len()).map(|i| source.offset(i) / scale).collect();
+                indexed(&list.blocks, displacements, *unit, child)
+            }
+            (_, Placement::Struct(members)) => Constructor::Struct {
+                blocks: members.iter().map(|member| member.block as i64).collect(),
+                displacements: members.iter().map(|member| member.offset).collect(),
+                children: members.iter().map(|member| &member.child).collect(),
+            },
+            _ => unreachable!("each call has one kind of placement, and helpers stay inside their darray"),
+        }
+    }
+}
+
+fn indexed<T>(blocks: &Blocks, displacements: Vec<i64>, unit: Unit, child: T) -> Constructor<T> {
+    use Constructor::*;
+    match (blocks, unit) {
+        (&Blocks::Same(block), Unit::Extents) => IndexedBlock { block: block as i64, displacements, child },
+        (&Blocks::Same(block), Unit::Bytes) => HindexedBlock { block: block as i64, displacements, child },
+        (Blocks::Each(each), Unit::Extents) => {
+            Indexed { blocks: each.iter().collect(), displacements, child }
+        }
+        (Blocks::Each(each), Unit::Bytes) => Hindexed { blocks: each.iter().collect(), displacements, child },
+    }
+}

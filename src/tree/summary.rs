@@ -1,0 +1,169 @@
+//! What is known about a type without looking inside it. Each fact follows from the children's.
+
+use super::bounds::{Bounds, BoundsPolicy};
+use super::{Alignment, Loop};
+use crate::abi::{Abi, Element, ElementSet, Parts};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Summary {
+    /// Packed bytes.
+    pub size: u64,
+    /// Basic elements as `MPI_Get_elements` counts them: a pair is two.
+    pub scalars: u64,
+    /// Maximal runs of bytes that are adjacent both in memory and in the stream.
+    pub segments: u64,
+    /// From the lowest data byte to the end of the highest.
+    pub data: Interval,
+    /// From the first byte packed to the end of the last; `end` may be the lower.
+    pub ends: Interval,
+    pub elements: ElementSet,
+    pub alignment: Alignment,
+    pub bounds: Bounds,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Interval {
+    pub start: i64,
+    pub end: i64,
+}
+
+impl Interval {
+    /// Moves the start by `by.start` and the end by `by.end`, if the length still fits.
+    #[inline]
+    pub fn plus(self, by: Interval) -> Option<Self> {
+        Self { start: self.start.checked_add(by.start)?, end: self.end.checked_add(by.end)? }.checked()
+    }
+
+    pub fn hull(self, other: Self) -> Option<Self> {
+        Self { start: self.start.min(other.start), end: self.end.max(other.end) }.checked()
+    }
+
+    #[inline]
+    pub fn checked(self) -> Option<Self> {
+        self.end.checked_sub(self.start).map(|_| self)
+    }
+
+    #[inline]
+    pub fn length(self) -> i64 {
+        self.end - self.start
+    }
+
+    /// From the lower of zero and `distance` to the higher.
+    #[inline]
+    pub fn reaching(distance: i64) -> Self {
+        Self { start: distance.min(0), end: distance.max(0) }
+    }
+}
+
+/// The origins at which a constructor places copies of one child.
+pub(super) struct Spread {
+    pub copies: u64,
+    /// The lowest origin and the highest.
+    pub extremes: Interval,
+    /// The first origin and the last.
+    pub ends: Interval,
+    /// The bitwise OR of every origin's distance from the first.
+    pub distance_bits: i64,
+    /// How many copies begin at the byte where the one before ends.
+    pub joins: u64,
+}
+
+impl Spread {
+    pub fn at(offset: i64) -> Self {
+        let point = Interval { start: offset, end: offset };
+        Self { copies: 1, extremes: point, ends: point, distance_bits: 0, joins: 0 }
+    }
+
+    /// `level.count` must not be zero.
+    pub fn of_loop(level: Loop, child: &Summary) -> Option<Self> {
+        let steps = level.count - 1;
+        let last = level.stride.checked_mul(steps.try_into().ok()?)?;
+        Some(Self {
+            copies: level.count,
+            extremes: Interval::reaching(last),
+            ends: Interval { start: 0, end: last },
+            distance_bits: if steps > 0 { level.stride } else { 0 },
+            joins: if child.joins_at(level.stride) { steps } else { 0 },
+        })
+    }
+}
+
+impl Summary {
+    pub const EMPTY: Self = Self {
+        size: 0,
+        scalars: 0,
+        segments: 0,
+        data: Interval { start: 0, end: 0 },
+        ends: Interval { start: 0, end: 0 },
+        elements: ElementSet::EMPTY,
+        alignment: Alignment::ANY,
+        bounds: Bounds::NONE,
+    };
+
+    pub(super) fn of_element(element: Element, abi: &Abi) -> Self {
+        let (size, span, align) = (abi.size_of(element), abi.span_of(element), abi.align_of(element));
+        let data = Interval { start: 0, end: span as i64 };
+        Self {
+            size: size as u64,
+            scalars: if matches!(abi.parts(element), Parts::Pair(_)) { 2 } else { 1 },
+            segments: if span == size { 1 } else { 2 },
+            data,
+            ends: data,
+            elements: ElementSet::of(element),
+            alignment: Alignment::of_element(align),
+            bounds: Bounds::of_element(span, align),
+        }
+    }
+
+    /// Whether a copy `distance` further on begins at the byte where this one ends.
+    #[inline]
+    pub fn joins_at(&self, distance: i64) -> bool {
+        self.size > 0 && self.ends.length() == distance
+    }
+
+    /// The copies of this type that `spread` describes; there is at least one.
+    pub(super) fn spread(&self, spread: &Spread) -> Option<Self> {
+        let bounds = self.bounds.spread(spread.extremes)?;
+        if self.size == 0 {
+            return Some(Self { bounds, ..Self::EMPTY });
+        }
+        Some(Self {
+            size: self.size.checked_mul(spread.copies)?,
+            // Neither of these can exceed the size.
+            scalars: self.scalars * spread.copies,
+            segments: self.segments * spread.copies - spread.joins,
+            data: self.data.plus(spread.extremes)?,
+            ends: self.ends.plus(spread.ends)?,
+            elements: self.elements,
+            alignment: self.alignment.spread(spread.ends.start, spread.distance_bits),
+            bounds,
+        })
+    }
+
+    pub(super) fn repeat(&self, level: Loop) -> Option<Self> {
+        match level.count {
+            0 => Some(Self::EMPTY),
+            1 => Some(*self),
+            _ => self.spread(&Spread::of_loop(level, self)?),
+        }
+    }
+
+    /// This type followed by `next`.
+    pub(super) fn then(&self, next: &Self, policy: BoundsPolicy) -> Option<Self> {
+        let bounds = self.bounds.merge(&next.bounds, policy)?;
+        Some(match (self.size, next.size) {
+            (0, _) => Self { bounds, ..*next },
+            (_, 0) => Self { bounds, ..*self },
+            _ => Self {
+                size: self.size.checked_add(next.size)?,
+                scalars: self.scalars + next.scalars,
+                segments: self.segments + next.segments - u64::from(self.ends.end == next.ends.start),
+                data: self.data.hull(next.data)?,
+                ends: Interval { start: self.ends.start, end: next.ends.end },
+                elements: self.elements.union(next.elements),
+                alignment: self.alignment.and(next.alignment),
+                bounds,
+            },
+        })
+    }
+}
