@@ -82,6 +82,12 @@ impl Abi {
         }
     }
 
+    /// Whether `element` has negative values. For `char` and `wchar_t` that depends on the machine.
+    pub const fn is_signed(&self, element: Element) -> bool {
+        let (Parts::Single(value) | Parts::Complex(value) | Parts::Pair(value)) = self.parts(element);
+        matches!(value.class, Class::Signed | Class::Float(_))
+    }
+
     /// The bytes that `element` takes in a packed stream. A pair's padding is left out.
     pub const fn size_of(&self, element: Element) -> usize {
         match self.parts(element) {

@@ -61,25 +61,94 @@ impl Abi {
         ..*Self::AARCH64
     };
 
+    /// Linux on little-endian POWER, with IBM's `long double`: GCC's default, which Debian keeps.
+    pub const PPC64LE: &Abi = &Abi {
+        name: "ppc64le",
+        char_class: Class::Unsigned,
+        long_double: long_double(FloatFormat::DoubleDouble, 16, 16),
+        ..*Self::X86_64
+    };
+
+    /// Linux on little-endian POWER, with `-mabi=ieeelongdouble`.
+    ///
+    /// Rust has one target for both formats. Build with `--cfg dtpack_ieee_long_double` to make this one native.
+    pub const PPC64LE_IEEE: &Abi = &Abi {
+        name: "ppc64le-ieee",
+        long_double: long_double(FloatFormat::Binary128, 16, 16),
+        ..*Self::PPC64LE
+    };
+
+    /// Linux on 64-bit RISC-V.
+    pub const RISCV64: &Abi = &Abi { name: "riscv64", wchar: Scalar::INT, ..*Self::AARCH64 };
+
+    /// macOS on x86-64.
+    pub const MACOS_X86_64: &Abi = &Abi { name: "macos-x86_64", ..*Self::X86_64 };
+
+    /// macOS on Apple silicon.
+    pub const MACOS_ARM64: &Abi =
+        &Abi { name: "macos-arm64", long_double: long_double(FloatFormat::Binary64, 8, 8), ..*Self::X86_64 };
+
+    /// 64-bit Windows with Microsoft's C types, on x86-64 or Arm.
+    pub const WINDOWS: &Abi = &Abi {
+        name: "windows",
+        long_size: 4,
+        wchar: Scalar::natural(Class::Unsigned, 2),
+        long_double: long_double(FloatFormat::Binary64, 8, 8),
+        ..*Self::X86_64
+    };
+
+    /// Windows on x86-64 with MinGW's C types.
+    pub const WINDOWS_GNU: &Abi =
+        &Abi { name: "windows-gnu", long_double: Self::X86_64.long_double, ..*Self::WINDOWS };
+
     /// Every known machine.
-    pub const ALL: &[&Abi] = &[Self::X86_64, Self::I686, Self::S390X, Self::AARCH64, Self::ARMV7];
+    pub const ALL: &[&Abi] = &[
+        Self::X86_64,
+        Self::I686,
+        Self::S390X,
+        Self::AARCH64,
+        Self::ARMV7,
+        Self::PPC64LE,
+        Self::PPC64LE_IEEE,
+        Self::RISCV64,
+        Self::MACOS_X86_64,
+        Self::MACOS_ARM64,
+        Self::WINDOWS,
+        Self::WINDOWS_GNU,
+    ];
 
     /// The machine that this code was compiled for.
-    pub const NATIVE: &Abi = {
-        cfg_if::cfg_if! {
-            if #[cfg(all(target_os = "linux", target_arch = "x86_64", target_pointer_width = "64"))] {
-                Self::X86_64
-            } else if #[cfg(all(target_os = "linux", target_arch = "x86"))] {
-                Self::I686
-            } else if #[cfg(all(target_os = "linux", target_arch = "s390x"))] {
-                Self::S390X
-            } else if #[cfg(all(target_os = "linux", target_arch = "aarch64", target_endian = "little"))] {
-                Self::AARCH64
-            } else if #[cfg(all(target_os = "linux", target_arch = "arm", target_endian = "little"))] {
-                Self::ARMV7
-            } else {
-                compile_error!("dtpack does not know this target's C types: add a row to src/abi/table.rs")
-            }
-        }
+    pub const NATIVE: &Abi = match Self::for_target() {
+        Some(abi) => abi,
+        None => panic!("dtpack does not know this target's C types: add a row to src/abi/table.rs"),
     };
+
+    const fn for_target() -> Option<&'static Abi> {
+        let linux = cfg!(all(target_os = "linux", any(target_env = "gnu", target_env = "musl")));
+        let (macos, windows) = (cfg!(target_os = "macos"), cfg!(target_os = "windows"));
+        let (x86_64, aarch64) = (cfg!(target_arch = "x86_64"), cfg!(target_arch = "aarch64"));
+        // musl's `long double` on POWER is a `double`.
+        let power = cfg!(all(target_arch = "powerpc64", target_env = "gnu"));
+        let row = match () {
+            _ if linux && x86_64 => Self::X86_64,
+            _ if linux && cfg!(target_arch = "x86") => Self::I686,
+            _ if linux && cfg!(all(target_arch = "s390x", target_env = "gnu")) => Self::S390X,
+            _ if linux && aarch64 => Self::AARCH64,
+            _ if linux && cfg!(target_arch = "arm") => Self::ARMV7,
+            _ if linux && power && cfg!(dtpack_ieee_long_double) => Self::PPC64LE_IEEE,
+            _ if linux && power => Self::PPC64LE,
+            _ if linux && cfg!(target_arch = "riscv64") => Self::RISCV64,
+            _ if macos && x86_64 => Self::MACOS_X86_64,
+            _ if macos && aarch64 => Self::MACOS_ARM64,
+            _ if windows && x86_64 && cfg!(target_env = "gnu") => Self::WINDOWS_GNU,
+            _ if windows && (x86_64 || aarch64) => Self::WINDOWS,
+            _ => return None,
+        };
+        // x32, ILP32 and the other byte order share an architecture's name, but not its row.
+        let same_order = matches!(row.byte_order, ByteOrder::Big) == cfg!(target_endian = "big");
+        if same_order && row.pointer_size as usize == size_of::<usize>() { Some(row) } else { None }
+    }
 }
+
+// Evaluated even by `cargo check`, so that an unknown target is refused at once.
+const _: &Abi = Abi::NATIVE;
