@@ -7,7 +7,7 @@
 
 enum { FACES = 6 };
 
-/* Part i is sent as sent[i] and arrives as received[i] of the other rank, except in the transpose. */
+/* A part is one message: a face of the halo, or one rank's share of the transpose. */
 typedef struct {
     int rank, peer, parts;
     Layout sent[FACES], received[FACES];

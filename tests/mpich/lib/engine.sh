@@ -21,7 +21,7 @@ install_dtpack() {
   [[ $arch == x86_64 ]] || target=(--target i686-unknown-linux-gnu)
   # Once a run, so that the library always matches the working tree.
   [[ ! -e $RUN_DIR/dtpack-$arch-installed ]] || return 0
-  "$REPOSITORY/capi/install.sh" "${target[@]}" "$prefix" >&2
+  (in_folder "$REPOSITORY" capi/install.sh "${target[@]}" "$prefix") >&2
   touch "$RUN_DIR/dtpack-$arch-installed"
 }
 

@@ -5,18 +5,26 @@
 MPICH_SUITE=trixie
 SOURCE=$CACHE/source
 
+system_apt() {
+  local as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 "$@" >/dev/null
+}
+
+# An unrelated repository that is out of reach must not stop the run.
+update_package_lists() {
+  system_apt update || note "apt-get update failed; trying the package lists as they are"
+}
+
 need_packages() {
-  local package missing=() as_root=()
+  local package missing=()
   for package; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
   note "installing ${missing[*]}"
-  ((EUID == 0)) || as_root=(sudo)
-  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
-  # An unrelated repository that is out of reach must not stop the installation.
-  "${apt[@]}" update >&2 || note "apt-get update failed; trying the package lists as they are"
-  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null || die "could not install ${missing[*]}"
+  update_package_lists
+  system_apt install -y --no-install-recommends "${missing[@]}" || die "could not install ${missing[*]}"
 }
 
 need_compiler() {
@@ -36,8 +44,9 @@ debian_mirror() {
 # Uses an apt state of its own, so that the machine's package lists stay as they are.
 fetch_source() {
   local mirror
+  [[ $(debian_mirror) ]] || update_package_lists
   mirror=$(debian_mirror)
-  [[ $mirror ]] || die "apt knows no Debian mirror; run apt-get update"
+  [[ $mirror ]] || die "apt knows no Debian mirror"
   mkdir -p lists/partial cache/archives/partial none
   echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $MPICH_SUITE main" >sources.list
   local apt=(apt-get -o "Dir::Etc::sourcelist=$PWD/sources.list" -o "Dir::Etc::sourceparts=$PWD/none"

@@ -20,6 +20,17 @@ static Block columns_of(int rank)
     return (Block){{0, (hsize_t)rank * (COLUMNS / RANKS)}, {ROWS, COLUMNS / RANKS}};
 }
 
+/* With its default cache, HDF5 1.10.8 fails in H5Dcreate2 on a mismatched broadcast, whatever the datatype engine.
+ * A cache that holds the whole chunk index avoids that. HDF5 2 keeps its defaults. */
+static void enlarge_metadata_cache(hid_t access)
+{
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    REQUIRE_H5(H5Pget_mdc_config(access, &cache));
+    cache.set_initial_size = true;
+    cache.initial_size = cache.min_size = cache.max_size = 32 << 20;
+    REQUIRE_H5(H5Pset_mdc_config(access, &cache));
+}
+
 static void write_file(hid_t access, bool compressed)
 {
     hid_t file = H5Fcreate(FILE_NAME, H5F_ACC_TRUNC, H5P_DEFAULT, access);
@@ -63,6 +74,8 @@ int main(int argc, char **argv)
     REQUIRE(compressed || strcmp(argv[1], "plain") == 0);
 
     hid_t access = create_parallel_file_access();
+    if (H5_VERS_MAJOR < 2)
+        enlarge_metadata_cache(access);
     write_file(access, compressed);
     verify_file(access, compressed);
     REQUIRE_H5(H5Pclose(access));

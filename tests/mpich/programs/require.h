@@ -6,17 +6,17 @@
 #include <stdlib.h>
 
 /* Ends the whole job unless the condition holds. */
-#define REQUIRE(condition)                                                     \
-    do {                                                                       \
-        if (!(condition)) {                                                    \
-            fprintf(stderr, "%s:%d: false: %s\n", __FILE__, __LINE__, #condition); \
-            MPI_Abort(MPI_COMM_WORLD, 1);                                      \
-            abort();                                                           \
-        }                                                                      \
-    } while (0)
+#define REQUIRE(condition) ((condition) ? (void)0 : abort_job(__FILE__, __LINE__, #condition))
 
 /* For HDF5, whose calls fail with a negative status or identifier. */
 #define REQUIRE_H5(call) REQUIRE((call) >= 0)
+
+static inline _Noreturn void abort_job(const char *file, int line, const char *condition)
+{
+    fprintf(stderr, "%s:%d: false: %s\n", file, line, condition);
+    MPI_Abort(MPI_COMM_WORLD, 1);
+    abort();
+}
 
 static inline void *allocate_zeroed(size_t count, size_t size)
 {

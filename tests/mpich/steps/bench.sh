@@ -20,7 +20,7 @@ step_bench() {
   local round
   (
     use_mpich ch4
-    compile_hdf5_program bench "$HERE"/bench/*.c
+    compile_with_debian_hdf5 bench "$HERE"/bench/*.c
   )
   # The engines take turns, so that a change in the machine's load meets both.
   for ((round = 0; round < BENCH_ROUNDS; round++)); do

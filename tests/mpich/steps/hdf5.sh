@@ -1,14 +1,19 @@
 # shellcheck shell=bash
-# Debian's parallel HDF5 on our MPICH.
+# Parallel HDF5 on our MPICH: Debian's, and conda-forge's much newer one.
+
+run_hdf5_programs() {
+  local origin=$1 program
+  for program in chunks cache-image; do
+    "compile_with_${origin}_hdf5" "$origin-hdf5-$program" "$HERE/programs/hdf5-"{"$program",blocks}.c
+  done
+  run_mpi_case verified 4 "./$origin-hdf5-chunks" plain
+  run_mpi_case verified 4 "./$origin-hdf5-chunks" compressed
+  rm -f chunks.h5
+  run_mpi_case verified 6 "./$origin-hdf5-cache-image"
+}
 
 step_hdf5() {
-  local program
   use_mpich ch3
-  for program in hdf5-chunks hdf5-cache-image; do
-    compile_hdf5_program "$program" "$HERE/programs/"{"$program",hdf5-blocks}.c
-  done
-  run_mpi_case verified 4 ./hdf5-chunks plain
-  run_mpi_case verified 4 ./hdf5-chunks compressed
-  rm -f chunks.h5
-  run_mpi_case verified 6 ./hdf5-cache-image
+  run_hdf5_programs debian
+  run_hdf5_programs conda
 }
