@@ -52,7 +52,8 @@ fetch_source() {
   local apt=(apt-get -o "Dir::Etc::sourcelist=$PWD/sources.list" -o "Dir::Etc::sourceparts=$PWD/none"
     -o "Dir::State::lists=$PWD/lists" -o "Dir::Cache=$PWD/cache" -o "APT::Sandbox::User=$(id -un)")
   "${apt[@]}" update
-  "${apt[@]}" source --download-only mpich
+  # Without --only-source, apt would ask for the version of an installed mpich package.
+  "${apt[@]}" source --only-source --download-only mpich
   tar xf mpich_*.orig.tar.xz -C "$1" --strip-components=1 --no-same-owner
 }
 
