@@ -1,0 +1,3 @@
+//! The engine against the oracle. These modules share one binary, since each binary costs a link.
+
+mod queries;
