@@ -8,4 +8,4 @@ mod tree;
 pub use abi::{Abi, ByteOrder, Element, FloatFormat};
 pub use datatype::{Datatype, Primitive};
 pub use error::{Error, Result};
-pub use tree::{BoundsPolicy, Constructor, Dialect, Distribution, MAX_DEPTH, Order};
+pub use tree::{BoundsPolicy, Constructor, Dialect, Distribution, MAX_DEPTH, Order, ParseError};

@@ -1,6 +1,7 @@
 //! The public handle to a type: its tree, with the plans made for it so far.
 
 mod constructors;
+mod notation;
 mod primitive;
 
 use std::sync::Arc;
@@ -98,16 +99,5 @@ impl Datatype {
             Parts::Pair(value) if place.within == value.size() as u64 => Some(place.scalars_before + 1),
             _ => (place.within == 0).then_some(place.scalars_before),
         }
-    }
-}
-
-impl std::fmt::Debug for Datatype {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        // The notation of a type with shared children can be exponentially long.
-        f.debug_struct("Datatype")
-            .field("size", &self.size())
-            .field("lb", &self.lb())
-            .field("extent", &self.extent())
-            .finish_non_exhaustive()
     }
 }

@@ -1,12 +1,15 @@
 //! The immutable, shared description of a datatype, as it was built.
 
 mod alignment;
+mod arguments;
 mod array;
 mod bounds;
 mod build;
 mod constructor;
+mod distinct;
 mod list;
 mod locate;
+mod notation;
 mod summary;
 
 use std::sync::Arc;
@@ -19,6 +22,8 @@ pub use bounds::BoundsPolicy;
 pub(crate) use build::Unit;
 pub use constructor::Constructor;
 pub(crate) use list::{Blocks, Ints, List};
+pub use notation::ParseError;
+pub(crate) use notation::parse;
 pub(crate) use summary::Summary;
 
 use crate::abi::{Abi, Element};
