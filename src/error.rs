@@ -1,6 +1,6 @@
 //! Why a call was refused.
 
-use crate::abi::Element;
+use crate::abi::{Abi, Element};
 
 /// The result of a call into this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -47,6 +47,27 @@ pub enum Error {
 
     #[error("there is no memory for a list of {length} entries")]
     OutOfMemory { length: usize },
+
+    #[error("the flattened type has {found} bytes, but should have {expected}")]
+    FlatLength { expected: usize, found: usize },
+
+    #[error("the flattened type is in version {found} of the format, but only version {known} can be read")]
+    FlatVersion { found: u8, known: u8 },
+
+    #[error("the flattened type cannot be read: {reason}")]
+    BadFlat { reason: &'static str },
+
+    #[error(
+        "{element} has {} bytes on {}, but {} on {}",
+        from.size_of(*element), from.name(), to.size_of(*element), to.name()
+    )]
+    ElementSizeDiffers { element: Element, from: &'static Abi, to: &'static Abi },
+
+    #[error(
+        "{element} is in {:?} format on {}, but in {:?} on {}",
+        from.long_double_format(), from.name(), to.long_double_format(), to.name()
+    )]
+    ElementFormatDiffers { element: Element, from: &'static Abi, to: &'static Abi },
 
     #[error("the data lies in bytes {start}..{end} of a buffer that has {length}")]
     OutOfBounds { start: i64, end: i64, length: usize },

@@ -6,6 +6,6 @@ mod error;
 mod tree;
 
 pub use abi::{Abi, ByteOrder, Element, FloatFormat};
-pub use datatype::{Datatype, Primitive};
+pub use datatype::{Datatype, Primitive, Signature};
 pub use error::{Error, Result};
 pub use tree::{BoundsPolicy, Constructor, Dialect, Distribution, MAX_DEPTH, Order, ParseError};

@@ -1,12 +1,15 @@
 //! The public handle to a type: its tree, with the plans made for it so far.
 
 mod constructors;
+mod flat;
 mod notation;
 mod primitive;
+mod signature;
 
 use std::sync::Arc;
 
 pub use primitive::Primitive;
+pub use signature::Signature;
 
 use crate::abi::{Element, Parts};
 use crate::tree::{Constructor, Dialect, Node};

@@ -7,9 +7,12 @@ mod bounds;
 mod build;
 mod constructor;
 mod distinct;
+mod fingerprint;
+pub(crate) mod flat;
 mod list;
 mod locate;
 mod notation;
+mod retarget;
 mod summary;
 
 use std::sync::Arc;

@@ -1,0 +1,60 @@
+//! Rebuilds a type for another machine, with every byte where it was.
+
+use std::sync::Arc;
+
+use super::distinct::{Distinct, Part};
+use super::{Dialect, Node};
+use crate::abi::{Abi, Class, Element, Parts};
+use crate::{Error, Result};
+
+impl Node {
+    pub fn for_abi(self: &Arc<Self>, abi: &'static Abi) -> Result<Arc<Self>> {
+        let dialect = Dialect { abi, ..self.dialect };
+        if dialect == self.dialect {
+            return Ok(self.clone());
+        }
+        let parts = Distinct::of(self);
+        let mut elements: Vec<Option<Arc<Self>>> = vec![None; Element::ALL.len()];
+        let mut counterpart = |node: &Self, derived: &[Arc<Self>]| match parts.part(node) {
+            Part::Derived(position) => Ok(derived[position].clone()),
+            Part::Element(element) => match &mut elements[element as usize] {
+                Some(built) => Ok(built.clone()),
+                slot => {
+                    check_alike(element, self.dialect.abi, abi)?;
+                    Ok(slot.insert(with_bounds_of(node, Self::basic(element, dialect))?).clone())
+                }
+            },
+        };
+        let mut derived = Vec::new();
+        for node in &parts.nodes {
+            let children =
+                node.children().map(|child| counterpart(child, &derived)).collect::<Result<_>>()?;
+            let call = node.constructor().map(drop).with_children(children);
+            derived.push(with_bounds_of(node, Self::build(&call, dialect)?)?);
+        }
+        counterpart(self, &derived)
+    }
+}
+
+/// Alignments differ between machines, and with them the padding that an extent gets.
+fn with_bounds_of(original: &Node, rebuilt: Arc<Node>) -> Result<Arc<Node>> {
+    match original.summary.bounds.outer {
+        same if same == rebuilt.summary.bounds.outer => Ok(rebuilt),
+        bounds => Node::resized(bounds.start, bounds.length(), &rebuilt),
+    }
+}
+
+/// Byte order and the sign of a character type do not count: they leave a layout and its conversion alone.
+fn check_alike(element: Element, from: &'static Abi, to: &'static Abi) -> Result<()> {
+    let float_format = |abi: &Abi| {
+        let (Parts::Single(value) | Parts::Complex(value) | Parts::Pair(value)) = abi.parts(element);
+        if let Class::Float(format) = value.class { Some(format) } else { None }
+    };
+    if from.size_of(element) != to.size_of(element) {
+        return Err(Error::ElementSizeDiffers { element, from, to });
+    }
+    if float_format(from) != float_format(to) {
+        return Err(Error::ElementFormatDiffers { element, from, to });
+    }
+    Ok(())
+}
