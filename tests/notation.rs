@@ -1,6 +1,7 @@
 //! Types as text: printing, parsing, other spellings and mistakes.
 
 use dtpack::{Abi, BoundsPolicy, Datatype, Dialect, Distribution, Element, MAX_DEPTH, Order};
+use dtpack_oracle::{Domain, Spec, bounds_of, cases, for_all};
 
 fn parse(text: &str) -> Datatype {
     text.parse().unwrap_or_else(|error| panic!("{text}: {error}"))
@@ -170,4 +171,26 @@ fn debug_adds_a_foreign_dialect() {
     assert_eq!(format!("{:?}", parse("contig(2,ld)")), "contig(2,ld)");
     let foreign = Dialect { abi: Abi::S390X, bounds: BoundsPolicy::Yaksa }.basic(Element::Long);
     assert_eq!(format!("{foreign:?}"), "long for s390x with Yaksa bounds");
+}
+
+#[test]
+fn random_types_parse_back_however_they_are_spaced() {
+    for_all(1500, cases(Domain { budget: 1 << 11, ..Domain::ANY_ABI }), |case| {
+        let (original, text) = (case.datatype(), case.datatype().to_string());
+        let loose = text.to_uppercase().replace(',', " ,\r\n").replace(')', ", )").replace('[', "[\t");
+        for spelling in [&text, &loose] {
+            let parsed = case.dialect.parse(spelling).unwrap();
+            assert_eq!((Spec::of(&parsed), bounds_of(&parsed)), (case.spec.clone(), bounds_of(&original)));
+            assert_eq!(parsed.to_string(), text);
+        }
+    });
+}
+
+#[test]
+fn text_that_is_cut_short_is_refused_within_it() {
+    let text = "darray(F,[7],[cyclic(2)],[2],1,struct([1,2],[0,-8],[i8,resized(0,8,hindexed([],[],ld))]))";
+    for cut in 0..text.len() {
+        let error = text[..cut].parse::<Datatype>().unwrap_err();
+        assert!(error.line == 1 && error.column <= cut + 1, "{cut}: {error}");
+    }
 }
