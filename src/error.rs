@@ -69,6 +69,9 @@ pub enum Error {
     )]
     ElementFormatDiffers { element: Element, from: &'static Abi, to: &'static Abi },
 
+    #[error("the instruction set is none of portable, sse2, ssse3, avx2, avx512 and neon")]
+    UnknownIsa,
+
     #[error("the data lies in bytes {start}..{end} of a buffer that has {length}")]
     OutOfBounds { start: i64, end: i64, length: usize },
 

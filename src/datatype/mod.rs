@@ -12,6 +12,8 @@ pub use primitive::Primitive;
 pub use signature::Signature;
 
 use crate::abi::{Element, Parts};
+use crate::kernel::Isa;
+use crate::plan::Plans;
 use crate::tree::{Constructor, Dialect, Node};
 
 /// A description of which bytes of memory, in which order, make up a message.
@@ -20,11 +22,25 @@ use crate::tree::{Constructor, Dialect, Node};
 #[derive(Clone)]
 pub struct Datatype {
     pub(crate) tree: Arc<Node>,
+    pub(crate) plans: Plans,
 }
 
 impl Datatype {
     pub(crate) fn new(tree: Arc<Node>) -> Self {
-        Self { tree }
+        Self { tree, plans: Plans::default() }
+    }
+
+    /// The same type, with kernels of at most the level `cap`. It is for tests and timings.
+    ///
+    /// ```
+    /// use dtpack::{Datatype, Isa};
+    ///
+    /// let evens = Datatype::vector(3, 1, 2, &Datatype::of::<u8>())?;
+    /// assert_eq!(evens.with_isa(Isa::Portable).pack_to_vec(b"a-b-c")?, b"abc");
+    /// # Ok::<(), dtpack::Error>(())
+    /// ```
+    pub fn with_isa(&self, cap: Isa) -> Self {
+        Self { tree: self.tree.clone(), plans: Plans::capped(cap) }
     }
 
     /// The packed bytes of one item.

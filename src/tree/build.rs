@@ -6,10 +6,11 @@ use num_traits::PrimInt;
 use smallvec::{SmallVec, smallvec};
 
 use super::constructor::Call;
-use super::list::try_collect;
+
 use super::summary::Spread;
-use super::{Blocks, Dialect, Ints, List, Loop, MAX_DEPTH, Member, Node, OrOverflow, Placement, Summary};
+use super::{Blocks, Dialect, List, Loop, MAX_DEPTH, Member, Node, OrOverflow, Placement, Summary};
 use crate::abi::Element;
+use crate::ints::{Ints, try_collect};
 use crate::{Error, Result};
 
 const SIZE_OR_BOUND: &str = "the type's size or a bound";

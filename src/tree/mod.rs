@@ -24,7 +24,7 @@ pub use array::{Distribution, Order};
 pub use bounds::BoundsPolicy;
 pub(crate) use build::Unit;
 pub use constructor::Constructor;
-pub(crate) use list::{Blocks, Ints, List};
+pub(crate) use list::{Blocks, List};
 pub use notation::ParseError;
 pub(crate) use notation::parse;
 pub(crate) use summary::Summary;

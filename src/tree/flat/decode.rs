@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 use super::header::verified_body;
 use super::{BLOCK, CYCLIC, FIRST_RECORD, GROUP, ORDERS, POLICIES, UNDISTRIBUTED};
 use crate::abi::{Abi, Element};
+use crate::ints::try_collect;
 use crate::tree::arguments::{ArgumentSource, Kind};
-use crate::tree::list::try_collect;
 use crate::tree::{Constructor, Dialect, Distribution, Node, Order};
 use crate::{Error, Result};
 

@@ -2,10 +2,11 @@
 
 use super::header::{HEADER_LEN, seal};
 use super::{BLOCK, CYCLIC, FIRST_RECORD, GROUP, ORDERS, POLICIES, UNDISTRIBUTED};
+use crate::ints::Ints;
 use crate::tree::arguments::{Argument, Kind};
 use crate::tree::constructor::Call;
 use crate::tree::distinct::{Distinct, Part};
-use crate::tree::{Blocks, Distribution, Ints, List, Node, Placement, Unit};
+use crate::tree::{Blocks, Distribution, List, Node, Placement, Unit};
 
 impl Node {
     pub fn flatten(&self) -> Vec<u8> {

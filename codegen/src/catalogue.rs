@@ -1,0 +1,147 @@
+//! What is generated. To add a width class or an instruction set, add a row here.
+
+use std::ops::RangeInclusive;
+
+/// One level of an instruction set.
+pub struct Level {
+    /// The variant of `Isa`.
+    pub isa: &'static str,
+    /// For `#[target_feature]`.
+    pub features: &'static str,
+    /// The widest plain move, in bytes.
+    pub move_bytes: usize,
+    /// What the level's type in `kernel::x86` or `kernel::aarch64` implements.
+    pub traits: &'static [Trait],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trait {
+    Tile,
+    Shuffle,
+    Masked,
+}
+
+pub const PORTABLE: Level = Level { isa: "Portable", features: "", move_bytes: 16, traits: &[] };
+
+/// Lowest first.
+pub fn levels(arch: &str) -> &'static [Level] {
+    use Trait::*;
+    match arch {
+        "x86" | "x86_64" => &[
+            PORTABLE,
+            Level { isa: "Sse2", features: "sse2", move_bytes: 16, traits: &[Tile] },
+            Level { isa: "Ssse3", features: "ssse3", move_bytes: 16, traits: &[Shuffle] },
+            Level {
+                isa: "Avx2",
+                features: "avx2,bmi2,popcnt",
+                move_bytes: 32,
+                traits: &[Tile, Shuffle, Masked],
+            },
+            Level {
+                isa: "Avx512",
+                features: "avx512bw,avx512vl,avx512vbmi,avx512vbmi2,bmi2,popcnt",
+                move_bytes: 64,
+                traits: &[Tile, Shuffle, Masked],
+            },
+        ],
+        "aarch64" => {
+            &[PORTABLE, Level { isa: "Neon", features: "neon", move_bytes: 16, traits: &[Tile, Shuffle] }]
+        }
+        _ => &[PORTABLE],
+    }
+}
+
+/// A kind of loop. contig is an hvector whose stride is its child's extent.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loop {
+    Hvector,
+    Blkhindx,
+}
+
+impl Loop {
+    pub const ALL: [Self; 2] = [Self::Hvector, Self::Blkhindx];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hvector => "hvector",
+            Self::Blkhindx => "blkhindx",
+        }
+    }
+}
+
+/// How a run of bytes is moved.
+#[derive(Clone, Copy)]
+pub enum Width {
+    /// One move of this many bytes.
+    Exact(usize),
+    /// Two moves of this many bytes, which may overlap: any longer run up to twice that.
+    Double(usize),
+    /// A loop.
+    Long,
+}
+
+/// A run takes the first class that holds it.
+pub const WIDTHS: [Width; 12] = {
+    use Width::*;
+    [
+        Exact(1),
+        Exact(2),
+        Exact(4),
+        Exact(8),
+        Exact(16),
+        Double(2),
+        Double(4),
+        Double(8),
+        Double(16),
+        Double(32),
+        Double(64),
+        Long,
+    ]
+};
+
+impl Width {
+    pub fn bytes(self) -> RangeInclusive<usize> {
+        match self {
+            Self::Exact(bytes) => bytes..=bytes,
+            Self::Double(half) => half + 1..=2 * half,
+            Self::Long => 129..=usize::MAX,
+        }
+    }
+
+    pub fn name(self) -> String {
+        match self {
+            Self::Exact(bytes) => bytes.to_string(),
+            Self::Double(half) => format!("upto{}", 2 * half),
+            Self::Long => "long".into(),
+        }
+    }
+
+    /// The widest move that the class can use.
+    pub fn move_bytes(self) -> usize {
+        match self {
+            Self::Exact(bytes) | Self::Double(bytes) => bytes,
+            Self::Long => 64,
+        }
+    }
+
+    /// Runs for each turn of the innermost loop.
+    pub fn unroll(self) -> usize {
+        match self {
+            Self::Exact(_) => 4,
+            Self::Double(..=16) => 2,
+            Self::Double(_) | Self::Long => 1,
+        }
+    }
+}
+
+/// The numbers of vectors of typed memory that a permute kernel draws on for one vector of the stream.
+pub const PERMUTE_WINDOWS: RangeInclusive<usize> = 1..=4;
+
+/// The numbers of masked moves with which an hindexed kernel covers any of its runs.
+pub const MASKED_MOVES: [usize; 3] = [1, 2, 4];
+
+/// The numbers of fields that a weave kernel separates or joins.
+pub const WEAVE_FIELDS: RangeInclusive<usize> = 2..=8;
+
+/// The run widths that are transposed in registers.
+pub const TILE_WIDTHS: [usize; 5] = [1, 2, 4, 8, 16];

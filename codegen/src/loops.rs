@@ -1,0 +1,121 @@
+//! Emits one loop. Its body sees `typed` and `packed` at one iteration, so loops nest by shadowing.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use crate::catalogue::Loop;
+use crate::routine::number;
+
+/// Which of a kernel's two axes a loop follows.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Axis {
+    /// The iterations that the caller asks for.
+    Outer,
+    /// All iterations.
+    Inner,
+}
+
+pub struct Emitter {
+    pub kind: Loop,
+    pub axis: Axis,
+    /// The stream's bytes for each iteration, if the compiler should know them.
+    pub packed_step: Option<TokenStream>,
+    /// A power of two.
+    pub unroll: usize,
+}
+
+impl Emitter {
+    /// The loop with nothing specialised.
+    pub fn outer(kind: Loop) -> Self {
+        Self { kind, axis: Axis::Outer, packed_step: None, unroll: 1 }
+    }
+
+    /// The statements that load the loop's operands, and the loop itself. The operands go before any
+    /// enclosing loop, since the compiler cannot always tell that stores leave them alone.
+    pub fn emit(&self, body: &TokenStream) -> (TokenStream, TokenStream) {
+        let name = if self.axis == Axis::Outer { "outer" } else { "inner" };
+        let [axis, step, stride, offsets, count] =
+            ["", "_step", "_stride", "_offsets", "_count"].map(|suffix| format_ident!("{name}{suffix}"));
+        let packed_step = self.packed_step.clone().unwrap_or(quote!(kernel.#axis.packed_step));
+        let (first, iterations) = match self.axis {
+            Axis::Outer => (quote!(first), quote!(count)),
+            Axis::Inner => (quote!(0), quote!(kernel.#axis.count)),
+        };
+        let (places, start) = match self.kind {
+            Loop::Hvector => {
+                (quote!(let #stride = kernel.#axis.stride;), quote!(step(typed, #first, #stride)))
+            }
+            Loop::Blkhindx => {
+                (quote!(let #offsets = kernel.#axis.narrow_offsets();), quote!(#offsets.add(#first)))
+            }
+        };
+        let operands = quote! {
+            #places
+            let (#step, #count): (usize, usize) = (#packed_step, #iterations);
+        };
+
+        let iteration = |index: usize| {
+            let index = number(index);
+            let typed = match self.kind {
+                Loop::Hvector => quote!(step(place, #index, #stride)),
+                Loop::Blkhindx => quote!(typed.wrapping_offset(*place.add(#index) as isize)),
+            };
+            quote!({
+                let (typed, packed) = (#typed, stream.wrapping_add(#index * #step));
+                #body
+            })
+        };
+        let turn = |length: usize| {
+            let iterations = (0..length).map(iteration);
+            let length = number(length);
+            let next = match self.kind {
+                Loop::Hvector => quote!(step(place, #length, #stride)),
+                Loop::Blkhindx => quote!(place.add(#length)),
+            };
+            quote! {
+                #(#iterations)*
+                (place, stream) = (#next, stream.wrapping_add(#length * #step));
+            }
+        };
+        let leftovers = (0..self.unroll.ilog2()).rev().map(|bit| {
+            let (mask, turn) = (number(1 << bit), turn(1 << bit));
+            quote!(if #count & #mask != 0 { #turn })
+        });
+        let (unroll, whole_turn) = (number(self.unroll), turn(self.unroll));
+        let code = quote! {
+            let (mut place, mut stream) = (#start, packed);
+            for _ in 0..#count / #unroll { #whole_turn }
+            #(#leftovers)*
+        };
+        (operands, code)
+    }
+
+    pub fn around(&self, body: &TokenStream) -> TokenStream {
+        let (operands, code) = self.emit(body);
+        quote!(#operands #code)
+    }
+}
+
+/// An hindexed loop over the outer axis. Its body also sees `block`, the length of the block.
+/// `narrow` promises that both lists have 32-bit entries.
+pub fn hindexed(narrow: bool, body: &TokenStream) -> TokenStream {
+    let (lists, entry) = match narrow {
+        true => (
+            quote!((kernel.outer.narrow_offsets(), kernel.outer.narrow_blocks())),
+            quote!((*offsets.add(index) as isize, *blocks.add(index) as usize)),
+        ),
+        false => {
+            (quote!((&kernel.outer, &kernel.outer)), quote!((offsets.offset(index), blocks.block(index))))
+        }
+    };
+    quote! {
+        let ((offsets, blocks), unit) = (#lists, kernel.outer.packed_step);
+        let mut packed = packed;
+        for index in first..first + count {
+            let (offset, block) = #entry;
+            let typed = typed.wrapping_offset(offset);
+            #body
+            packed = packed.wrapping_add(block * unit);
+        }
+    }
+}

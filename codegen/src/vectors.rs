@@ -1,0 +1,115 @@
+//! Instances of the kernels in `kernel::vector`, which are written once over a trait.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use crate::catalogue::{Level, Loop, MASKED_MOVES, PERMUTE_WINDOWS, TILE_WIDTHS, Trait, WEAVE_FIELDS};
+use crate::loops::{self, Emitter};
+use crate::routine::{Routines, number};
+
+fn arguments() -> TokenStream {
+    quote!(kernel, typed, packed, first, count)
+}
+
+/// The `MaskedRoutines` of `level`.
+fn masked(routines: &mut Routines, level: &Level) -> TokenStream {
+    let (isa, arguments) = (format_ident!("{}", level.isa), arguments());
+    let mut permutes = |rows: Option<Loop>| {
+        let pairs = PERMUTE_WINDOWS.map(|windows| {
+            let name =
+                format!("{}permute{windows}", rows.map_or(String::new(), |rows| format!("{}_", rows.name())));
+            routines.pair(&name, level, |direction| {
+                let (windows, pack) = (number(windows), direction.is_pack());
+                let row = quote!(permute::Row::<#isa, #windows, #pack>);
+                let Some(rows) = rows else {
+                    return quote! {
+                        let typed = step(typed, first, kernel.outer.stride);
+                        #row::new(kernel, &kernel.outer, count).run(typed, packed);
+                    };
+                };
+                let rows = Emitter::outer(rows).around(&quote!(row.run(typed, packed);));
+                quote! {
+                    let row = #row::new(kernel, &kernel.inner, kernel.inner.count);
+                    #rows
+                }
+            })
+        });
+        quote!(&[#(#pairs),*])
+    };
+    let permute = permutes(None);
+    let permute_rows = Loop::ALL.map(|rows| permutes(Some(rows)));
+    let hindexed = MASKED_MOVES.map(|moves| {
+        let pair = routines.pair(&format!("hindexed_masked{moves}"), level, |direction| {
+            let (moves, ends) = (number(moves), direction.order(quote!(typed), quote!(packed)));
+            loops::hindexed(true, &quote!(vector::masked_move::<#isa, #moves>(#ends, block * unit);))
+        });
+        quote!((#moves, #pair))
+    });
+    let windows = routines.pair("windows", level, |direction| {
+        let pack = direction.is_pack();
+        quote!(windows::run::<#isa, #pack>(#arguments);)
+    });
+    quote! {
+        MaskedRoutines {
+            permute: #permute,
+            permute_rows: [#(#permute_rows),*],
+            hindexed: &[#(#hindexed),*],
+            windows: #windows,
+        }
+    }
+}
+
+/// The `Unit` of `level`.
+fn unit(routines: &mut Routines, level: &Level) -> TokenStream {
+    let (isa, arguments) = (format_ident!("{}", level.isa), arguments());
+    let weaves: Vec<_> = WEAVE_FIELDS
+        .map(|fields| {
+            let name = format!("weave{fields}");
+            let fields = number(fields);
+            routines.one(&name, level, quote!(weave::run::<#isa, #fields>(#arguments);))
+        })
+        .collect();
+    let access = if level.traits.contains(&Trait::Masked) {
+        let masked = masked(routines, level);
+        quote!(Access::Masked(#masked))
+    } else {
+        let shuffles = PERMUTE_WINDOWS.map(|windows| {
+            let name = format!("pack_shuffle{windows}");
+            let windows = number(windows);
+            routines.one(&name, level, quote!(permute::pack_unmasked::<#isa, #windows>(#arguments);))
+        });
+        quote!(Access::Whole { pack: &[#(#shuffles),*] })
+    };
+    quote! {
+        Unit {
+            isa: Isa::#isa,
+            bytes: <#isa as Shuffle>::BYTES,
+            grain: <#isa as Shuffle>::GRAIN,
+            weaves: &[#(#weaves),*],
+            access: #access,
+        }
+    }
+}
+
+/// The `Tiles` of `level`.
+fn tiles(routines: &mut Routines, level: &Level) -> TokenStream {
+    let (isa, arguments) = (format_ident!("{}", level.isa), arguments());
+    let by_width = TILE_WIDTHS.map(|width| {
+        let pair = routines.pair(&format!("transpose_{width}"), level, |direction| {
+            let (width, per_lane, pack) = (number(width), number(16 / width), direction.is_pack());
+            quote!(transpose::run::<#isa, #width, #per_lane, #pack>(#arguments);)
+        });
+        quote!((#width, #pair))
+    });
+    quote!(Tiles { isa: Isa::#isa, bytes: 16 * <#isa as Tile>::LANES, by_width: &[#(#by_width),*] })
+}
+
+pub fn tables(routines: &mut Routines, levels: &[Level]) -> TokenStream {
+    let with = |needed: Trait| levels.iter().filter(move |level| level.traits.contains(&needed));
+    let units: Vec<_> = with(Trait::Shuffle).map(|level| unit(routines, level)).collect();
+    let tiles: Vec<_> = with(Trait::Tile).map(|level| tiles(routines, level)).collect();
+    quote! {
+        pub(in crate::kernel) static UNITS: &[Unit] = &[#(#units),*];
+        pub(in crate::kernel) static TILES: &[Tiles] = &[#(#tiles),*];
+    }
+}

@@ -1,0 +1,7 @@
+//! Checks of a buffer against `count` items of a type. A buffer that passes takes constant time.
+
+mod alignment;
+mod bounds;
+
+pub(crate) use alignment::alignment;
+pub(crate) use bounds::{inside, most_items, stream_size};

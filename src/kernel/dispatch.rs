@@ -1,0 +1,123 @@
+//! The generated kernels, and the tables through which they are found.
+
+use super::{Direction, Isa, Kernel};
+
+/// Runs `count` iterations of a kernel's outer loop from `first`. See [`Kernel::run`].
+pub(super) type Entry = unsafe fn(&Kernel, typed: *mut u8, packed: *mut u8, first: usize, count: usize);
+
+#[derive(Clone, Copy)]
+pub(super) struct Routine {
+    pub name: &'static str,
+    pub entry: Entry,
+}
+
+/// Indexed by [`Direction`].
+pub(super) type Pair = &'static [Routine; 2];
+
+type ByWidth = [Pair; generated::WIDTH_CLASSES];
+
+/// Loops over runs at one level. Arrays of two are indexed by the kind of loop, outermost first.
+pub(super) struct Nests {
+    pub contig: Pair,
+    pub hindexed: Pair,
+    pub single: [ByWidth; 2],
+    pub column: [ByWidth; 2],
+    pub double: [[ByWidth; 2]; 2],
+}
+
+/// The kernels of one level that rearrange the lanes of a vector.
+pub(crate) struct Unit {
+    pub(super) isa: Isa,
+    /// The length of a vector.
+    pub bytes: usize,
+    /// The length of a lane.
+    pub grain: usize,
+    /// From two fields up.
+    pub(super) weaves: &'static [Routine],
+    pub(super) access: Access,
+}
+
+/// Lists of permutes are indexed by the number of windows, from one up.
+pub(super) enum Access {
+    Masked(MaskedRoutines),
+    /// Whole vectors only, so typed memory can be read but not written.
+    Whole {
+        pack: &'static [Routine],
+    },
+}
+
+pub(super) struct MaskedRoutines {
+    pub permute: &'static [Pair],
+    pub permute_rows: [&'static [Pair]; 2],
+    /// Each with the number of vectors that its longest run may fill.
+    pub hindexed: &'static [(usize, Pair)],
+    pub windows: Pair,
+}
+
+/// The register transposes of one level.
+pub(super) struct Tiles {
+    pub isa: Isa,
+    pub bytes: usize,
+    pub by_width: &'static [(usize, Pair)],
+}
+
+impl Unit {
+    pub fn is_masked(&self) -> bool {
+        matches!(self.access, Access::Masked(_))
+    }
+
+    pub(super) fn masked(&self) -> Option<&MaskedRoutines> {
+        match &self.access {
+            Access::Masked(routines) => Some(routines),
+            Access::Whole { .. } => None,
+        }
+    }
+}
+
+/// The kernels for one direction on one level that this processor has.
+#[derive(Clone, Copy)]
+pub(crate) struct Target {
+    isa: Isa,
+    pub direction: Direction,
+}
+
+impl Target {
+    pub fn new(cap: Option<Isa>, direction: Direction) -> Self {
+        Self { isa: cap.map_or_else(Isa::best, Isa::capped), direction }
+    }
+
+    pub(super) fn pick(self, pair: Pair) -> Routine {
+        pair[self.direction as usize]
+    }
+
+    pub(super) fn nests(self) -> &'static Nests {
+        generated::nests(self.isa)
+    }
+
+    /// Widest first.
+    pub fn units(self) -> impl Iterator<Item = &'static Unit> {
+        generated::UNITS.iter().rev().filter(move |unit| unit.isa <= self.isa)
+    }
+
+    /// The widest unit whose masked moves are worth using.
+    pub fn masked_unit(self) -> Option<&'static Unit> {
+        self.units().find(|unit| unit.is_masked() && super::arch::has_fast_masked_stores())
+    }
+
+    /// Narrowest first.
+    pub(super) fn tiles(self) -> impl Iterator<Item = &'static Tiles> {
+        generated::TILES.iter().filter(move |tiles| tiles.isa <= self.isa)
+    }
+}
+
+/// Each function here has the contract of [`Kernel::run`], and touches the runs that its loops spell out.
+#[allow(unused, clippy::all, clippy::undocumented_unsafe_blocks, reason = "generated")]
+pub(super) mod generated {
+    use super::*;
+    use crate::kernel::arch::*;
+    use crate::kernel::axis::step;
+    use crate::kernel::moves;
+    use crate::kernel::vector::{self, Shuffle, Tile, permute, transpose, weave, windows};
+
+    include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
+}

@@ -1,0 +1,11 @@
+//! Machines for which there are no vector kernels.
+
+use super::Isa;
+
+pub(super) fn has(_: Isa) -> bool {
+    false
+}
+
+pub(super) fn has_fast_masked_stores() -> bool {
+    false
+}

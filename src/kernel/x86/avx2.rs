@@ -1,0 +1,146 @@
+//! Vectors of 32 bytes, permuted and masked in lanes of four.
+
+use super::intrinsics::*;
+use super::load;
+use crate::kernel::vector::{Lanes, Masked, Shuffle, Tile};
+
+pub(in crate::kernel) struct Avx2;
+
+impl Shuffle for Avx2 {
+    type Vector = __m256i;
+    const BYTES: usize = 32;
+    const GRAIN: usize = 4;
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    unsafe fn load(from: *const u8) -> __m256i {
+        load!(ymm_reg, ["vmovdqu {v}, [{p}]"], p = in(reg) from)
+    }
+
+    #[inline(always)]
+    unsafe fn store(to: *mut u8, value: __m256i) {
+        _mm256_storeu_si256(to.cast(), value)
+    }
+
+    #[inline(always)]
+    unsafe fn table(lanes: &Lanes) -> __m256i {
+        widen(&lanes.0)
+    }
+
+    #[inline(always)]
+    unsafe fn permute(source: __m256i, table: __m256i) -> __m256i {
+        _mm256_permutevar8x32_epi32(source, table)
+    }
+
+    #[inline(always)]
+    unsafe fn merge(so_far: __m256i, source: __m256i, table: __m256i) -> __m256i {
+        let [so_far, taken, signs] = [so_far, Self::permute(source, table), table];
+        let blend = _mm256_blendv_ps(
+            _mm256_castsi256_ps(so_far),
+            _mm256_castsi256_ps(taken),
+            _mm256_castsi256_ps(signs),
+        );
+        _mm256_castps_si256(blend)
+    }
+}
+
+/// The first eight entries, with their signs.
+#[inline(always)]
+unsafe fn widen<const N: usize>(entries: &[u8; N]) -> __m256i {
+    const { assert!(N >= 8) };
+    _mm256_cvtepi8_epi32(_mm_loadl_epi64(entries.as_ptr().cast()))
+}
+
+/// AVX2 has no compress or expand, so each set of lanes has its tables here.
+#[derive(Clone, Copy)]
+struct Compaction {
+    /// For each packed lane, its typed lane; negative where there is one.
+    sources: [u8; 8],
+    /// For each typed lane, its packed lane; negative where there is one.
+    positions: [u8; 8],
+}
+
+static COMPACTIONS: [Compaction; 256] = {
+    let mut all = [Compaction { sources: [0; 8], positions: [0; 8] }; 256];
+    let mut index = 0usize;
+    while index < 256 * 8 {
+        let (lanes, lane) = (index / 8, index % 8);
+        if lanes >> lane & 1 == 1 {
+            let position = (lanes & ((1 << lane) - 1)).count_ones() as usize;
+            all[lanes].sources[position] = 0x80 | lane as u8;
+            all[lanes].positions[lane] = 0x80 | position as u8;
+        }
+        index += 1;
+    }
+    all
+};
+
+impl Masked for Avx2 {
+    /// The sign of each lane.
+    type Mask = __m256i;
+
+    #[inline(always)]
+    unsafe fn below(table: __m256i, limit: usize) -> __m256i {
+        _mm256_cmpgt_epi32(_mm256_set1_epi32(limit as i32), table)
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    unsafe fn load_masked(from: *const u8, mask: __m256i) -> __m256i {
+        load!(ymm_reg, ["vpmaskmovd {v}, {m}, [{p}]"], m = in(ymm_reg) mask, p = in(reg) from)
+    }
+
+    #[inline(always)]
+    unsafe fn store_masked(to: *mut u8, mask: __m256i, value: __m256i) {
+        _mm256_maskstore_epi32(to.cast(), mask, value)
+    }
+
+    #[inline(always)]
+    unsafe fn compact<const PACK: bool>(typed: *mut u8, packed: *mut u8, lanes: u64) {
+        let compaction = &COMPACTIONS[usize::from(lanes as u8)];
+        let (sources, positions) = (widen(&compaction.sources), widen(&compaction.positions));
+        match PACK {
+            true => Self::store_masked(
+                packed,
+                sources,
+                Self::permute(Self::load_masked(typed, positions), sources),
+            ),
+            false => Self::store_masked(
+                typed,
+                positions,
+                Self::permute(Self::load_masked(packed, sources), positions),
+            ),
+        }
+    }
+}
+
+impl Tile for Avx2 {
+    type Vector = __m256i;
+    const LANES: usize = 2;
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    unsafe fn load_lanes(from: *const u8, pitch: isize) -> __m256i {
+        load!(
+            ymm_reg,
+            ["vmovdqu {v:x}, [{p}]", "vinserti128 {v}, {v}, [{p} + {s}], 1"],
+            p = in(reg) from,
+            s = in(reg) pitch
+        )
+    }
+
+    #[inline(always)]
+    unsafe fn store_lanes(to: *mut u8, value: __m256i) {
+        Self::store(to, value)
+    }
+
+    #[inline(always)]
+    unsafe fn zip<const W: usize>(a: __m256i, b: __m256i) -> [__m256i; 2] {
+        match W {
+            1 => [_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)],
+            2 => [_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)],
+            4 => [_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b)],
+            _ => [_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b)],
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Chooses a kernel for each level of a form of bytes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::form::{Blocks, Form, Places, Shape};
+use super::items::ItemLoop;
+use crate::ints::Ints;
+use crate::kernel::{Axis, Kernel, Run, Target, Windows};
+
+/// A nest of this many equal runs or fewer can stand in for an inner loop, as a list.
+const MOST_UNROLLED_RUNS: usize = 256;
+
+/// From this many blocks a table of windows falls out of the cache, so it must be the smaller of the two.
+const LARGE_LIST: usize = 1 << 18;
+
+/// How much planning a transfer repays.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Effort {
+    /// A small transfer, made once: plain loops.
+    Loops,
+    /// A large one, made once: also tables whose size does not depend on the description.
+    Patterns,
+    /// A type that is used again: also tables and sorts of its lists.
+    Everything,
+}
+
+pub(super) struct Chooser {
+    target: Target,
+    effort: Effort,
+    shared: BTreeMap<*const Form, Arc<Kernel>>,
+}
+
+impl Chooser {
+    pub fn new(target: Target, effort: Effort) -> Self {
+        Self { target, effort, shared: BTreeMap::new() }
+    }
+
+    // This and `part` recurse, and do little else, so that the deepest type fits a small stack.
+    fn part(&mut self, form: &Arc<Form>) -> Arc<Kernel> {
+        // Forms multiply only through sequences, and a few runs are cheaper to plan again than to look up.
+        let is_shared = form.runs > 8 && Arc::strong_count(form) > 1;
+        if let Some(kernel) = self.shared.get(&Arc::as_ptr(form)) {
+            return kernel.clone();
+        }
+        let mut parts = Vec::new();
+        for child in children(form) {
+            parts.push(self.part(child));
+        }
+        let kernel = self.shareable(form, parts);
+        if is_shared {
+            self.shared.insert(Arc::as_ptr(form), kernel.clone());
+        }
+        kernel
+    }
+
+    pub fn kernel(&mut self, form: &Form) -> Kernel {
+        let parts = children(form).map(|child| self.part(child)).collect();
+        self.choose(form, parts)
+    }
+
+    #[inline(never)]
+    fn shareable(&self, form: &Form, parts: Vec<Arc<Kernel>>) -> Arc<Kernel> {
+        Arc::new(self.choose(form, parts))
+    }
+
+    /// `parts` are the kernels of the form's `children`.
+    fn choose(&self, form: &Form, mut parts: Vec<Arc<Kernel>>) -> Kernel {
+        match &form.shape {
+            Shape::Run { .. } => Kernel::contig(self.target, form.size),
+            Shape::Loop { count, places, body } => {
+                self.looped(form, axis(*count, places, body.size), body, parts.pop())
+            }
+            Shape::Blocks(blocks) => self.blocks(form, blocks, parts.pop()),
+            Shape::Sequence(members) => {
+                Kernel::sequence(members.iter().map(|m| (m.offset as isize, m.position)).zip(parts))
+            }
+        }
+    }
+
+    /// `part` is the kernel of `body`, unless that is a run.
+    fn looped(&self, form: &Form, outer: Axis, body: &Form, part: Option<Arc<Kernel>>) -> Kernel {
+        let target = self.target;
+        if !outer.is_narrow() {
+            let part = part.unwrap_or_else(|| Arc::new(Kernel::contig(target, body.size)));
+            return calling(outer, part);
+        }
+        let (plain, has_call_per_item) = self.plain_loop(&outer, body, part.as_ref());
+        let plain = plain.with_part(part.clone());
+        if self.effort == Effort::Loops {
+            return plain;
+        }
+        if let (Places::List(offsets), true) = (places(form), body.is_run()) {
+            let runs = offsets.iter().map(|offset| Run { offset, length: body.size });
+            let one_move = body.size.is_power_of_two() && body.size <= 16;
+            if let Some(windows) = self.windows(form, runs, if one_move { 25 } else { 60 }) {
+                return windows;
+            }
+        }
+
+        let mut kernel = match ItemLoop::new(target, &outer, body) {
+            Some(items) => {
+                items.improve(plain, has_call_per_item, self.effort == Effort::Everything).with_part(part)
+            }
+            None => plain,
+        };
+        if let Shape::Loop { count, places: inner @ Places::Stride(_), body: run } = &body.shape
+            && run.is_run()
+            && *places(form) == Places::Stride(run.size as i64)
+        {
+            let inner = axis(*count, inner, run.size);
+            kernel = kernel.transpose(target, &inner).weave(target, &inner);
+        }
+        kernel
+    }
+
+    /// The generated nest for `body` along `outer`, and whether it calls another kernel for each item.
+    fn plain_loop(&self, outer: &Axis, body: &Form, part: Option<&Arc<Kernel>>) -> (Kernel, bool) {
+        let Some(part) = part else { return (Kernel::single(self.target, outer.clone(), body.size), false) };
+        if let Some(kernel) = part.permute_under(self.target, outer) {
+            return (kernel, false);
+        }
+        match part.as_single().cloned().or_else(|| self.unrolled(body)) {
+            Some(inner) => (Kernel::double(self.target, outer.clone(), inner), false),
+            None => (calling(outer.clone(), part.clone()), true),
+        }
+    }
+
+    /// `body` as one list, if it is a nest of short loops over equal runs.
+    fn unrolled(&self, body: &Form) -> Option<Axis> {
+        let mut innermost = body;
+        while let Shape::Loop { body, .. } = &innermost.shape
+            && !body.is_run()
+        {
+            innermost = body;
+        }
+        let is_short_nest =
+            !std::ptr::eq(innermost, body) && innermost.runs <= 4 && body.runs <= MOST_UNROLLED_RUNS;
+        let Shape::Loop { body: run, .. } = &innermost.shape else { return None };
+        if self.effort == Effort::Loops || !is_short_nest {
+            return None;
+        }
+        let mut offsets = Vec::with_capacity(body.runs);
+        body.for_each_run(0, body.size, &mut |run| offsets.push(run.offset));
+        let offsets = Ints::collect(offsets.into_iter()).ok()?;
+        Some(axis(body.runs, &Places::List(offsets), run.size)).filter(Axis::is_narrow)
+    }
+
+    fn blocks(&self, form: &Form, blocks: &Blocks, part: Option<Arc<Kernel>>) -> Kernel {
+        let Blocks { offsets, lengths, unit, longest, .. } = blocks;
+        let outer = Axis {
+            blocks: Some(lengths.clone()),
+            ..axis(offsets.len(), &Places::List(offsets.clone()), *unit)
+        };
+        if part.is_some() || !outer.is_narrow() {
+            let part = part.unwrap_or_else(|| Arc::new(Kernel::contig(self.target, longest.size)));
+            let iterations = part.iterations() / (longest.size / unit);
+            return Kernel::outer(outer, part, iterations);
+        }
+        let masked = self.target.masked_unit().filter(|vectors| {
+            vectors.grain == 1 || (lengths.bits() as usize).wrapping_mul(*unit).is_multiple_of(vectors.grain)
+        });
+        let runs =
+            offsets.iter().zip(lengths.iter()).map(|(offset, n)| Run { offset, length: n as usize * unit });
+        let moves = masked.map_or(4, |vectors| longest.size.div_ceil(vectors.bytes).min(4));
+        self.windows(form, runs, 60 * moves)
+            .unwrap_or_else(|| Kernel::hindexed(self.target, outer, longest.size, masked))
+    }
+
+    /// The kernel that covers `runs` with windows, if that takes at most `per_hundred_runs` of them.
+    fn windows(
+        &self,
+        form: &Form,
+        runs: impl Iterator<Item = Run>,
+        per_hundred_runs: usize,
+    ) -> Option<Kernel> {
+        let unit = self.target.masked_unit().filter(|_| self.effort == Effort::Everything)?;
+        let most = if form.runs < LARGE_LIST { form.runs * per_hundred_runs / 100 } else { form.runs / 3 };
+        let windows = form.windows.get_or_init(|| Windows::new(unit, runs, most).map(Arc::new));
+        Some(Kernel::windows(self.target, windows.clone()?))
+    }
+}
+
+/// The forms below `form` that need a kernel. A loop's run does not.
+fn children(form: &Form) -> impl Iterator<Item = &Arc<Form>> {
+    let (body, members) = match &form.shape {
+        Shape::Run { .. } => (None, &[][..]),
+        Shape::Loop { body, .. } | Shape::Blocks(Blocks { longest: body, .. }) => (Some(body), &[][..]),
+        Shape::Sequence(members) => (None, &members[..]),
+    };
+    body.filter(|body| !body.is_run()).into_iter().chain(members.iter().map(|member| &member.form))
+}
+
+fn places(form: &Form) -> &Places {
+    let Shape::Loop { places, .. } = &form.shape else { unreachable!("only loops have places") };
+    places
+}
+
+fn axis(count: usize, places: &Places, packed_step: usize) -> Axis {
+    match places {
+        Places::Stride(stride) => Axis::strided(count, *stride as isize, packed_step),
+        Places::List(offsets) => {
+            Axis { count, offsets: Some(offsets.clone()), packed_step, ..Axis::default() }
+        }
+    }
+}
+
+fn calling(outer: Axis, part: Arc<Kernel>) -> Kernel {
+    let iterations = part.iterations();
+    Kernel::outer(outer, part, iterations)
+}

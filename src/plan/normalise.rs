@@ -1,0 +1,107 @@
+//! From a tree to its normal form.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::form::{Form, Leaf, Placed};
+use crate::Result;
+use crate::abi::{Abi, Element, Parts};
+use crate::ints::try_collect;
+use crate::tree::{Blocks, List, Member, Node, Placement};
+
+/// What the runs of a form are made of.
+#[derive(Clone, Copy)]
+pub(crate) enum View<'v> {
+    /// Bytes, so that all runs that touch can merge.
+    Bytes,
+    /// The leaf that stands for each element.
+    #[allow(dead_code)]
+    Elements(&'v dyn Fn(Element) -> Leaf),
+}
+
+/// The form of one item of `tree`, which has data, and whose stream in this view fits `isize`. Its origin is
+/// the item's first byte.
+pub(crate) fn normalise(tree: &Node, view: View) -> Result<Arc<Form>> {
+    Normaliser { view, shared: BTreeMap::new(), structs_open: 0 }.form(tree)
+}
+
+struct Normaliser<'v> {
+    view: View<'v>,
+    /// The forms of nodes that may be met again.
+    shared: BTreeMap<*const Node, Arc<Form>>,
+    /// Only below a struct can a node be met twice.
+    structs_open: usize,
+}
+
+// The functions that recurse do little else, so that the deepest type fits a small stack.
+impl Normaliser<'_> {
+    fn form(&mut self, node: &Node) -> Result<Arc<Form>> {
+        match &node.placement {
+            Placement::Element(element) => self.element(*element, node.dialect.abi),
+            Placement::Grid { child, .. } | Placement::List { child, .. } => wrap(node, self.child(child)?),
+            Placement::Struct(members) => self.members(members),
+        }
+    }
+
+    fn child(&mut self, child: &Arc<Node>) -> Result<Arc<Form>> {
+        let is_element = matches!(child.placement, Placement::Element(_));
+        if self.structs_open == 0 || is_element || Arc::strong_count(child) == 1 {
+            return self.form(child);
+        }
+        if let Some(form) = self.shared.get(&Arc::as_ptr(child)) {
+            return Ok(form.clone());
+        }
+        let form = self.form(child)?;
+        self.shared.insert(Arc::as_ptr(child), form.clone());
+        Ok(form)
+    }
+
+    fn members(&mut self, members: &[Member]) -> Result<Arc<Form>> {
+        let mut placed = try_collect(members.len(), std::iter::empty())?;
+        self.structs_open += 1;
+        for member in members {
+            if member.block > 0 && member.child.size() > 0 {
+                push_member(&mut placed, member, self.child(&member.child)?);
+            }
+        }
+        self.structs_open -= 1;
+        Form::sequence(&placed)
+    }
+
+    #[inline(never)]
+    fn element(&self, element: Element, abi: &Abi) -> Result<Arc<Form>> {
+        let bytes = |count| Form::run(Leaf::BYTE, count);
+        match (self.view, abi.parts(element)) {
+            (View::Elements(leaf), _) => Ok(Form::run(leaf(element), 1)),
+            (View::Bytes, Parts::Pair(value)) if value.index_offset() > value.size() => {
+                let index =
+                    Placed { offset: value.index_offset() as i64, form: bytes(abi.size_of(Element::I32)) };
+                Form::sequence(&[Placed { offset: 0, form: bytes(value.size()) }, index])
+            }
+            (View::Bytes, _) => Ok(bytes(abi.size_of(element))),
+        }
+    }
+}
+
+#[inline(never)]
+fn push_member(placed: &mut Vec<Placed>, member: &Member, child: Arc<Form>) {
+    let form = Form::repeat(member.block as usize, member.child.extent(), child);
+    placed.push(Placed { offset: member.offset + member.child.summary.ends.start, form });
+}
+
+/// The form of `node`, given that of its one child.
+#[inline(never)]
+fn wrap(node: &Node, body: Arc<Form>) -> Result<Arc<Form>> {
+    match &node.placement {
+        Placement::Grid { loops, .. } => {
+            Ok(loops.iter().fold(body, |body, level| Form::repeat(level.count as usize, level.stride, body)))
+        }
+        Placement::List { list: List { blocks, distances, .. }, child } => match blocks {
+            Blocks::Same(block) => {
+                Form::list(distances.clone(), Form::repeat(*block as usize, child.extent(), body))
+            }
+            Blocks::Each(lengths) => Form::blocks(distances.clone(), lengths.clone(), child.extent(), body),
+        },
+        Placement::Element(_) | Placement::Struct(_) => unreachable!("these have no one child"),
+    }
+}

@@ -1,0 +1,116 @@
+//! A count of a type, with the options for moving it.
+
+use crate::kernel::Direction;
+use crate::plan::Explanation;
+use crate::tree::Node;
+use crate::{Datatype, Result, check};
+
+/// Some number of items of a type, one extent apart: the typed side of a transfer.
+///
+/// ```
+/// use dtpack::Datatype;
+///
+/// let backwards = Datatype::vector(2, 1, -1, &Datatype::of::<u8>())?;
+/// assert_eq!(backwards.items(2).origin(1).pack_to_vec(b"abcd")?, b"badc");
+/// # Ok::<(), dtpack::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Items<'t> {
+    pub(super) datatype: &'t Datatype,
+    pub(super) count: usize,
+    pub(super) origin: usize,
+    pub(super) checks_alignment: bool,
+    pub(super) whole_elements: bool,
+}
+
+impl Datatype {
+    /// `count` items of this type.
+    #[inline]
+    pub fn items(&self, count: usize) -> Items<'_> {
+        Items { datatype: self, count, origin: 0, checks_alignment: true, whole_elements: false }
+    }
+}
+
+impl<'t> Items<'t> {
+    /// Puts displacement 0 at this byte of the typed buffer, which makes room for negative displacements.
+    #[inline]
+    pub fn origin(self, byte: usize) -> Self {
+        Self { origin: byte, ..self }
+    }
+
+    /// Accepts a typed buffer whose elements are not aligned. The kernels move it correctly.
+    ///
+    /// ```
+    /// use dtpack::{Datatype, Error};
+    ///
+    /// let (int, buffer) = (Datatype::of::<i32>(), [0i32; 2]);
+    /// let shifted = int.items(1).origin(2);
+    /// assert!(matches!(shifted.pack_to_vec(&buffer), Err(Error::Misaligned { found: 2, needed: 4, .. })));
+    /// assert!(shifted.allow_misaligned().pack_to_vec(&buffer).is_ok());
+    /// ```
+    #[inline]
+    pub fn allow_misaligned(self) -> Self {
+        Self { checks_alignment: false, ..self }
+    }
+
+    /// Ends each piece with a whole element, and refuses a piece that starts inside one.
+    ///
+    /// ```
+    /// use dtpack::Datatype;
+    ///
+    /// let int = Datatype::of::<i32>();
+    /// assert_eq!(int.items(3).whole_elements().pack_at(&[1, 2, 3], 0, &mut [0; 7])?, 4);
+    /// # Ok::<(), dtpack::Error>(())
+    /// ```
+    #[inline]
+    pub fn whole_elements(self) -> Self {
+        Self { whole_elements: true, ..self }
+    }
+
+    /// The length of the packed stream.
+    #[inline(always)]
+    pub fn packed_size(&self) -> Result<usize> {
+        check::stream_size(self.tree(), self.tree().size(), self.count)
+    }
+
+    /// Accepts a typed buffer at `address` exactly when every element of every item is aligned there.
+    ///
+    /// ```
+    /// use dtpack::{Abi, Datatype, Dialect, Element};
+    ///
+    /// for (abi, is_aligned) in [(Abi::I686, true), (Abi::X86_64, false)] {
+    ///     let long_double = Dialect { abi, ..Dialect::NATIVE }.basic(Element::LongDouble);
+    ///     let two = Datatype::hvector(2, 1, 20, &long_double)?;
+    ///     assert_eq!(two.items(1).check_alignment(4096).is_ok(), is_aligned);
+    /// }
+    /// # Ok::<(), dtpack::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn check_alignment(&self, address: usize) -> Result<()> {
+        check::alignment(self.tree(), self.count, address.wrapping_add(self.origin))
+    }
+
+    /// The normal form of these items, and the kernels that copy them once the type is used repeatedly.
+    ///
+    /// ```
+    /// use dtpack::{Datatype, Direction};
+    ///
+    /// let disguised = Datatype::indexed_block(1, &[0, 50, 100], &Datatype::of::<f64>())?;
+    /// let plan = disguised.items(1).explain(Direction::Pack)?;
+    /// assert_eq!(plan.normal_form, "3 at stride 400 of 8 bytes");
+    /// assert_eq!(plan.kernels, ["pack_hvector_8"]);
+    /// # Ok::<(), dtpack::Error>(())
+    /// ```
+    pub fn explain(&self, direction: Direction) -> Result<Explanation> {
+        match check::stream_size(self.tree(), self.tree().size(), self.count)? {
+            0 => Ok(Explanation { normal_form: "0 bytes".into(), kernels: Vec::new() }),
+            _ => self.datatype.plans.explain(self.tree(), direction, self.count),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn tree(&self) -> &'t Node {
+        &self.datatype.tree
+    }
+}

@@ -1,0 +1,136 @@
+//! Transfers through raw pointers. Every other entry point checks its slices and comes here.
+
+use std::ops::Range;
+
+use super::Items;
+use crate::kernel::Direction;
+use crate::{Error, Result};
+
+/// # Raw pointers
+///
+/// For MPI implementations. A null `base` makes the type's displacements absolute addresses, which may lie
+/// in different allocations; their provenance must have been exposed.
+///
+/// ```
+/// use dtpack::Datatype;
+///
+/// let (x, y) = (Box::new(*b"ab"), Box::new(*b"cd"));
+/// let addresses = [y.as_ptr().expose_provenance(), x.as_ptr().expose_provenance()];
+/// let both = Datatype::hindexed_block(2, &addresses, &Datatype::of::<u8>())?;
+/// let mut packed = [0u8; 4];
+/// // SAFETY: the type names two live arrays, and `packed` has the room that is claimed.
+/// unsafe { both.items(1).pack_raw(std::ptr::null(), 0, packed.as_mut_ptr(), 4)? };
+/// assert_eq!(&packed, b"cdab");
+/// # Ok::<(), dtpack::Error>(())
+/// ```
+impl Items<'_> {
+    /// Packs the stream from byte `offset`, until it ends or `limit` bytes are written. Returns their number.
+    ///
+    /// # Safety
+    /// The data bytes of all items at `base` must be readable. `packed` must be writable for as many bytes
+    /// as are packed, and must not overlap them. No other thread may write either meanwhile.
+    #[inline(always)]
+    pub unsafe fn pack_raw(
+        &self,
+        base: *const u8,
+        offset: usize,
+        packed: *mut u8,
+        limit: usize,
+    ) -> Result<usize> {
+        // SAFETY: the caller's promise; a pack does not write typed memory.
+        unsafe { self.transfer(Direction::Pack, base.cast_mut(), offset, packed, limit) }
+    }
+
+    /// Unpacks `length` bytes, which are the stream's from byte `offset`. Returns how many were used.
+    ///
+    /// # Safety
+    /// `packed` must be readable for `length` bytes. The data bytes of all items at `base` must be writable,
+    /// and must not overlap those. No other thread may use the bytes that are written meanwhile.
+    #[inline(always)]
+    pub unsafe fn unpack_raw(
+        &self,
+        packed: *const u8,
+        length: usize,
+        base: *mut u8,
+        offset: usize,
+    ) -> Result<usize> {
+        // SAFETY: the caller's promise; an unpack does not write the stream.
+        unsafe { self.transfer(Direction::Unpack, base, offset, packed.cast_mut(), length) }
+    }
+
+    /// Keeps in line only what a planned, whole transfer needs.
+    #[inline(always)]
+    unsafe fn transfer(
+        &self,
+        direction: Direction,
+        base: *mut u8,
+        offset: usize,
+        packed: *mut u8,
+        limit: usize,
+    ) -> Result<usize> {
+        let size = self.packed_size()?;
+        if self.checks_alignment {
+            self.check_alignment(base.addr())?;
+        }
+        let is_whole =
+            offset == 0 && size > 0 && (limit == size || (direction == Direction::Pack && limit > size));
+        match self.datatype.plans.ready(direction, self.count) {
+            Some(plan) if is_whole => {
+                // SAFETY: the plan is for this count, and the caller vouches for both sides.
+                unsafe { plan.run_whole(self.first_byte(base), packed, self.count) };
+                Ok(size)
+            }
+            // SAFETY: the caller's promise.
+            _ => unsafe { Self::transfer_piece(*self, direction, base, offset, packed, limit) },
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn transfer_piece(
+        self,
+        direction: Direction,
+        base: *mut u8,
+        offset: usize,
+        packed: *mut u8,
+        limit: usize,
+    ) -> Result<usize> {
+        let bytes = self.piece(direction, offset, limit)?;
+        let (typed, length) = (self.first_byte(base), bytes.len());
+        if length > 0 {
+            // SAFETY: the bytes lie within the items, and the caller vouches for both sides.
+            let run = |plan: &crate::plan::Plan| unsafe { plan.run(typed, packed, bytes) };
+            match self.datatype.plans.ready(direction, self.count) {
+                Some(plan) => run(plan),
+                None => self.datatype.plans.with(self.tree(), direction, self.count, length, run)?,
+            }
+        }
+        Ok(length)
+    }
+
+    /// The bytes of the stream that a call with this offset and limit moves.
+    fn piece(&self, direction: Direction, offset: usize, limit: usize) -> Result<Range<usize>> {
+        let size = self.packed_size()?;
+        let room = size.checked_sub(offset).ok_or(Error::PastEnd { offset, end: size })?;
+        if direction == Direction::Unpack && limit > room {
+            return Err(Error::PackedTooLong { room, found: limit });
+        }
+        let end = offset + limit.min(room);
+        if !self.whole_elements {
+            return Ok(offset..end);
+        }
+        let round = |byte| if byte == 0 || byte == size { byte } else { self.tree().element_start(byte) };
+        match round(offset) {
+            start if start == offset => Ok(offset..round(end)),
+            start => Err(Error::InsideElement { offset, start }),
+        }
+    }
+
+    /// The origin of the plan's form. `base` may be null, so the pointer comes from exposed provenance.
+    #[inline(always)]
+    pub(super) fn first_byte(&self, base: *mut u8) -> *mut u8 {
+        let address = base.expose_provenance().wrapping_add(self.origin);
+        std::ptr::with_exposed_provenance_mut(
+            address.wrapping_add_signed(self.tree().summary.ends.start as isize),
+        )
+    }
+}

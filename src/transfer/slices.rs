@@ -1,0 +1,127 @@
+//! Safe transfers between slices.
+
+use std::mem::MaybeUninit;
+
+use bytemuck::{NoUninit, Pod};
+
+use super::Items;
+use crate::ints::try_collect;
+use crate::{Datatype, Error, Result, check};
+
+/// # Slices
+///
+/// The typed buffer is a slice of any plain type, which is read as bytes: it need not be the type's element.
+///
+/// ```
+/// use dtpack::Datatype;
+///
+/// let evens = Datatype::resized(0, 2, &Datatype::of::<u8>())?;
+/// let (items, mut packed, mut text) = (evens.items(3), [0; 3], *b"......");
+/// items.pack(b"a-b-c-", &mut packed)?;
+/// items.unpack_at(&packed[2..], 2, &mut text)?;
+/// assert_eq!(&text, b"....c.");
+/// items.unpack(&packed, &mut text)?;
+/// assert_eq!(&text, b"a.b.c.");
+/// # Ok::<(), dtpack::Error>(())
+/// ```
+impl Items<'_> {
+    /// Packs all items into the start of `packed`, and returns the number of bytes.
+    #[inline(always)]
+    pub fn pack<T: NoUninit>(&self, typed: &[T], packed: &mut [u8]) -> Result<usize> {
+        self.check_room(packed.len())?;
+        self.pack_at(typed, 0, packed)
+    }
+
+    /// Packs all items into space that need not be initialised, and returns the part that it filled.
+    #[inline]
+    pub fn pack_uninit<'p, T: NoUninit>(
+        &self,
+        typed: &[T],
+        packed: &'p mut [MaybeUninit<u8>],
+    ) -> Result<&'p mut [u8]> {
+        self.check_room(packed.len())?;
+        self.check_inside(typed)?;
+        // SAFETY: the items lie in `typed`, the limit is `packed`'s length, and the borrows cannot overlap.
+        let size =
+            unsafe { self.pack_raw(typed.as_ptr().cast(), 0, packed.as_mut_ptr().cast(), packed.len())? };
+        // SAFETY: that many bytes were copied from `typed`, which has none uninitialised.
+        Ok(unsafe { packed[..size].assume_init_mut() })
+    }
+
+    /// Packs all items into a new vector.
+    pub fn pack_to_vec<T: NoUninit>(&self, typed: &[T]) -> Result<Vec<u8>> {
+        self.check_inside(typed)?;
+        let mut packed = try_collect(self.packed_size()?, std::iter::empty())?;
+        let size = self.pack_uninit(typed, packed.spare_capacity_mut())?.len();
+        // SAFETY: that many bytes were initialised.
+        unsafe { packed.set_len(size) };
+        Ok(packed)
+    }
+
+    /// Packs the stream from byte `offset`, until it ends or `packed` is full. Returns the number of bytes.
+    #[inline(always)]
+    pub fn pack_at<T: NoUninit>(&self, typed: &[T], offset: usize, packed: &mut [u8]) -> Result<usize> {
+        self.check_inside(typed)?;
+        // SAFETY: the items lie in `typed`, the limit is `packed`'s length, and the borrows cannot overlap.
+        unsafe { self.pack_raw(typed.as_ptr().cast(), offset, packed.as_mut_ptr(), packed.len()) }
+    }
+
+    /// Unpacks all items from `packed`, which must be exactly their stream. Holes keep their contents.
+    #[inline(always)]
+    pub fn unpack<T: Pod>(&self, packed: &[u8], typed: &mut [T]) -> Result<()> {
+        self.check_room(packed.len())?;
+        self.unpack_at(packed, 0, typed).map(drop)
+    }
+
+    /// Unpacks `packed`, which is the stream from byte `offset`. Returns the number of bytes used.
+    #[inline(always)]
+    pub fn unpack_at<T: Pod>(&self, packed: &[u8], offset: usize, typed: &mut [T]) -> Result<usize> {
+        self.check_inside(typed)?;
+        // SAFETY: the items lie in `typed`, where any bytes are valid, and the borrows cannot overlap.
+        unsafe { self.unpack_raw(packed.as_ptr(), packed.len(), typed.as_mut_ptr().cast(), offset) }
+    }
+
+    #[inline(always)]
+    pub(super) fn check_inside<T>(&self, typed: &[T]) -> Result<()> {
+        check::inside(self.tree(), self.count, self.origin, size_of_val(typed))
+    }
+
+    #[inline(always)]
+    fn check_room(&self, found: usize) -> Result<()> {
+        let needed = self.packed_size()?;
+        if found >= needed { Ok(()) } else { Err(Error::PackedTooShort { needed, found }) }
+    }
+}
+
+/// # One item
+///
+/// [`Datatype::items`] gives other counts, pieces and options.
+///
+/// ```
+/// use dtpack::Datatype;
+///
+/// let (matrix, mut copy) = ([1.0, 2.0, 3.0, 4.0], [0.0; 4]);
+/// let column = Datatype::vector(2, 1, 2, &Datatype::of::<f64>())?;
+/// let packed = column.pack_to_vec(&matrix)?;
+/// column.unpack(&packed, &mut copy)?;
+/// assert_eq!(copy, [1.0, 0.0, 3.0, 0.0]);
+/// # Ok::<(), dtpack::Error>(())
+/// ```
+impl Datatype {
+    /// [`Items::pack`] of one item.
+    #[inline]
+    pub fn pack<T: NoUninit>(&self, typed: &[T], packed: &mut [u8]) -> Result<usize> {
+        self.items(1).pack(typed, packed)
+    }
+
+    /// [`Items::pack_to_vec`] of one item.
+    pub fn pack_to_vec<T: NoUninit>(&self, typed: &[T]) -> Result<Vec<u8>> {
+        self.items(1).pack_to_vec(typed)
+    }
+
+    /// [`Items::unpack`] of one item.
+    #[inline]
+    pub fn unpack<T: Pod>(&self, packed: &[u8], typed: &mut [T]) -> Result<()> {
+        self.items(1).unpack(packed, typed)
+    }
+}
