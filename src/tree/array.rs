@@ -184,6 +184,7 @@ impl DarrayAxis {
         if ragged == 0 || whole_blocks % self.ranks != coordinate {
             return Ok(whole);
         }
-        Node::structure(&[1, 1], &[0, 0], [whole, rows(whole_blocks, 1, ragged)?].iter(), row.dialect)
+        let parts = [whole, rows(whole_blocks, 1, ragged)?];
+        Node::structure(&[blocks.min(1), 1], &[0, 0], parts.iter(), row.dialect)
     }
 }

@@ -122,9 +122,15 @@ fn as_yaksa(node: &Node) -> Option<Bounds> {
     }
 }
 
-/// Yaksa makes a type without data null, unless only a common block length of zero emptied it.
+/// Yaksa makes a type without data null, unless only a common block length of zero emptied it. An empty
+/// part of an array keeps the array's extent.
 fn without_data(node: &Node) -> Option<Bounds> {
+    let whole_array = Bounds { outer: node.summary.bounds.outer, ..Bounds::NULL };
     let (child, extremes) = match (&node.call, &node.placement) {
+        (Call::Darray(_), _) => return Some(whole_array),
+        (Call::Subarray(_), Placement::Grid { child, .. }) if child.size() > 0 => {
+            return Some(Bounds { align: child.summary.bounds.align, ..whole_array });
+        }
         (Call::Vector { .. }, Placement::Grid { loops, child, .. }) if loops[1].count > 0 => {
             (child, Interval::reaching(loops[1].stride.checked_mul(loops[1].count as i64 - 1)?))
         }
@@ -160,12 +166,13 @@ fn identity(mut node: &Arc<Node>) -> Identity {
     loop {
         let child = match &node.placement {
             Placement::Element(element) => return element_identity(node, *element),
-            Placement::Grid { child, .. } | Placement::List { child, .. } => child,
+            Placement::Grid { child, .. } => child,
+            Placement::List { list, child } if list.len() == 1 => child,
             Placement::Struct(members) if members.len() == 1 => &members[0].child,
-            Placement::Struct(_) => break,
+            Placement::List { .. } | Placement::Struct(_) => break,
         };
         let shape = |node: &Node| (node.size(), node.summary.bounds.outer, node.summary.data);
-        if matches!(node.call, Call::Subarray(_)) || shape(node) != shape(child) {
+        if matches!(node.call, Call::Subarray(_) | Call::Darray(_)) || shape(node) != shape(child) {
             break;
         }
         node = child;
