@@ -1,8 +1,8 @@
 //! Bounds and introspection of random types under every ABI.
 
-use dtpack::{Dialect, Distribution, Element, Order};
+use dtpack::{Abi, BoundsPolicy, Dialect, Distribution, Element, Order};
 use dtpack_oracle::spec::{basic, darray};
-use dtpack_oracle::{Case, Domain, Typemap, cases, check, for_all};
+use dtpack_oracle::{Case, Domain, Typemap, bounds_of, cases, check, for_all};
 
 #[test]
 fn bounds_follow_the_typemap() {
@@ -37,5 +37,21 @@ fn the_ranks_of_a_darray_share_out_every_cell_once() {
             cells.sort();
             assert_eq!(cells, Vec::from_iter(0..70), "{order:?} {dealing:?}");
         }
+    }
+}
+
+/// Each answer is that of Yaksa 0.4, or for a darray that of MPICH 5.0.
+#[test]
+fn corners_of_the_yaksa_policy() {
+    let yaksa = Dialect { abi: Abi::X86_64, bounds: BoundsPolicy::Yaksa };
+    let corners = [
+        ("subarray(F,[9],[0],[0],f32)", (0, 0, 36, 0, 0)),
+        ("darray(C,[3],[block(4)],[2],1,i8)", (0, 0, 3, 0, 0)),
+        ("darray(C,[4],[block(3)],[2],1,f32)", (4, 0, 16, 12, 4)),
+        ("struct([1,1],[0,5],[i32,hindexed([1],[0],u32)])", (8, 0, 9, 0, 9)),
+        ("struct([1,1],[0,5],[i32,hindexed([1,0],[0,0],i32)])", (8, 0, 12, 0, 9)),
+    ];
+    for (text, bounds) in corners {
+        assert_eq!(bounds_of(&yaksa.parse(text).unwrap()), bounds, "{text}");
     }
 }

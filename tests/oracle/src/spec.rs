@@ -64,9 +64,13 @@ impl From<Constructor<Spec>> for Spec {
     }
 }
 
+/// The notation, if the calls are valid.
 impl fmt::Debug for Spec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}", self.0)
+        match self.build(Dialect::NATIVE) {
+            Ok(datatype) => write!(f, "{datatype}"),
+            Err(_) => write!(f, "{:?}", self.0),
+        }
     }
 }
 

@@ -1,0 +1,103 @@
+//! Compares dtpack with real MPI libraries on random types. `run` builds the peers and starts this.
+
+mod faults;
+mod peer;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use dtpack::{BoundsPolicy, Dialect, Element};
+use dtpack_oracle::{Case, Domain, Family, Spec, bounds_of, cases, for_all};
+use faults::{Fault, Question};
+use peer::Peer;
+
+#[rustfmt::skip]
+const ELEMENTS: &[Element] = {
+    use Element::*;
+    &[
+        I8, Byte, Bool, Char, SChar, UChar, WChar, I16, I32, I64, U8, U16, U32, U64, Long, ULong, Isize, F32,
+        F64, LongDouble, C64, C128, ComplexLongDouble, ShortInt, IntInt, LongInt, FloatInt, DoubleInt,
+        LongDoubleInt,
+    ]
+};
+
+/// Far displacements do not fit the `int`s of MPI's constructors.
+const FAMILIES: &[Family] = {
+    use Family::*;
+    &[Tree, Tree, Tree, Tree, Array, Array, Strided, Records, List, Runs, Transpose, Nested, BigStruct]
+};
+
+#[test]
+#[ignore = "needs Open MPI: use tests/differential/run"]
+fn open_mpi_agrees_with_the_standard_policy() {
+    compare("openmpi", &[BoundsPolicy::Standard], faults::OPEN_MPI);
+}
+
+#[test]
+#[ignore = "needs MPICH: use tests/differential/run"]
+fn mpich_agrees_with_the_yaksa_policy() {
+    compare("mpich", &[BoundsPolicy::Yaksa], faults::MPICH);
+}
+
+fn compare(name: &str, policies: &'static [BoundsPolicy], faults: &[Fault]) {
+    let domain =
+        Domain { policies, elements: ELEMENTS, families: FAMILIES, budget: 1 << 12, ..Domain::NATIVE };
+    for fault in faults {
+        let dialect = Dialect { bounds: policies[0], ..Dialect::NATIVE };
+        let case = Case { dialect, ..Case::new(Spec::of(&dialect.parse(fault.example).unwrap()), 1) };
+        assert!(fault.spoils(fault.from, &case), "{} is no example of: {}", fault.example, fault.what);
+        let outcome = agree(&mut Peer::start(name), fault.from, &case);
+        println!(
+            "\n{}\n    {}: {}",
+            fault.what,
+            fault.example,
+            outcome.err().as_deref().unwrap_or("NO LONGER SEEN")
+        );
+    }
+
+    let (running, tally) = (RefCell::new(None), RefCell::new(BTreeMap::<_, u32>::new()));
+    for_all(20_000, cases(domain), |case| {
+        // A peer that disagrees may have corrupted itself, so the next case gets a new one.
+        let mut peer = running.take().unwrap_or_else(|| Peer::start(name));
+        for question in Question::ALL {
+            let fault = faults.iter().find(|fault| fault.spoils(question, case));
+            if fault.is_none() {
+                agree(&mut peer, question, case)
+                    .unwrap_or_else(|difference| panic!("{question:?}: {difference}"));
+            }
+            *tally.borrow_mut().entry((question, fault.map(|fault| fault.what))).or_default() += 1;
+        }
+        running.replace(Some(peer));
+    });
+
+    println!();
+    for ((question, fault), number) in tally.borrow().iter() {
+        println!(
+            "{number:7} {question:?}: {}",
+            fault.map_or("agreed".into(), |what| format!("left out: {what}"))
+        );
+    }
+    for question in Question::ALL {
+        assert!(tally.borrow().contains_key(&(question, None)), "{question:?} was never compared");
+    }
+}
+
+fn agree(peer: &mut Peer, question: Question, case: &Case) -> Result<(), String> {
+    if question == Question::Bounds {
+        let (theirs, ours) =
+            (peer.bounds(&case.spec).map_err(|e| e.to_string())?, bounds_of(&case.datatype()));
+        return if theirs == ours { Ok(()) } else { Err(format!("theirs {theirs:?}, ours {ours:?}")) };
+    }
+    let map = case.typemap();
+    let origin = (-map.span().start).max(0) as usize;
+    let mut typed = vec![0; origin + map.span().end.max(0) as usize];
+    case.rng().fill(&mut typed);
+    let ours = map.pack(&typed, origin as i64);
+    let theirs = peer.packed("pack", case, &typed, origin).map_err(|e| e.to_string())?;
+    match (0..ours.len().max(theirs.len())).find(|&i| ours.get(i) != theirs.get(i)) {
+        None => Ok(()),
+        Some(i) => {
+            Err(format!("byte {i} of {}: theirs {:?}, ours {:?}", ours.len(), theirs.get(i), ours.get(i)))
+        }
+    }
+}
