@@ -81,6 +81,9 @@ pub enum Error {
     #[error("{found} packed bytes were given, but only {room} remain to be unpacked")]
     PackedTooLong { room: usize, found: usize },
 
+    #[error("two segments overlap at byte {offset}, so they cannot both be borrowed for writing")]
+    Overlap { offset: usize },
+
     #[error("offset {offset} is past the end, which is at {end}")]
     PastEnd { offset: usize, end: usize },
 

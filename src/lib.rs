@@ -15,5 +15,6 @@ pub use datatype::{Datatype, Primitive, Signature};
 pub use error::{Error, Result};
 pub use kernel::{Direction, Isa};
 pub use plan::Explanation;
-pub use transfer::{Items, Packer, Unpacker};
+pub use plan::segments::Segment;
+pub use transfer::{Items, Packer, Segments, Unpacker};
 pub use tree::{BoundsPolicy, Constructor, Dialect, Distribution, MAX_DEPTH, Order, ParseError};

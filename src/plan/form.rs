@@ -24,6 +24,7 @@ pub(crate) struct Form {
     pub shape: Shape,
     /// Shared by all plans of this form, because it can be as large as the description.
     pub(super) windows: OnceLock<Option<Arc<Windows>>>,
+    pub(super) segments: OnceLock<super::segments::Index>,
 }
 
 /// What a run repeats. Runs merge only if their leaves are equal.
@@ -116,11 +117,14 @@ impl Blocks {
         self.longest.is_run()
     }
 
+    /// The block at which sample `number` was taken, and the units before it.
+    fn sample(&self, number: usize) -> (usize, usize) {
+        (number * SAMPLE_INTERVAL, number.checked_sub(1).map_or(0, |i| self.samples[i]))
+    }
+
     fn locate(&self, position: usize) -> (usize, usize) {
         let units = position / self.unit;
-        let samples = self.samples.partition_point(|&before| before <= units);
-        let (mut index, mut before) =
-            (samples * SAMPLE_INTERVAL, samples.checked_sub(1).map_or(0, |i| self.samples[i]));
+        let (mut index, mut before) = self.sample(self.samples.partition_point(|&before| before <= units));
         with_slice!(&self.lengths, lengths => while before + lengths[index] as usize <= units {
             before += lengths[index] as usize;
             index += 1;
@@ -175,6 +179,20 @@ impl Form {
                 let index = members.partition_point(|member| member.position <= position) - 1;
                 (index, members[index].position)
             }
+        }
+    }
+
+    /// Where part `index` starts in the stream.
+    pub fn position(&self, index: usize) -> usize {
+        match &self.shape {
+            Shape::Run { .. } => 0,
+            Shape::Loop { body, .. } => index * body.size,
+            Shape::Blocks(blocks) => {
+                let (first, before) = blocks.sample(index / SAMPLE_INTERVAL);
+                let scanned = with_slice!(&blocks.lengths, all => all[first..index].iter().map(|&n| n as usize).sum::<usize>());
+                (before + scanned) * blocks.unit
+            }
+            Shape::Sequence(members) => members[index].position,
         }
     }
 

@@ -6,6 +6,7 @@ pub(crate) mod form;
 mod items;
 pub(crate) mod normalise;
 mod period;
+pub(crate) mod segments;
 mod simplify;
 mod walk;
 
@@ -35,10 +36,10 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    fn new(tree: &Node, item: &Arc<Form>, repeated: bool, target: Target, effort: Effort) -> Self {
-        let form = of_items(tree, item, repeated);
+    /// `form` is that of a whole number of items.
+    fn new(tree: &Node, form: Arc<Form>, target: Target, effort: Effort) -> Self {
         let kernel = Chooser::new(target, effort).kernel(&form);
-        let iterations_per_item = kernel.iterations() / (form.size / item.size);
+        let iterations_per_item = kernel.iterations() / (form.size / tree.size() as usize);
         Self { kernel, iterations_per_item, direction: target.direction, form }
     }
 
@@ -84,7 +85,8 @@ pub(crate) fn cached<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) ->
 struct Cache {
     /// By direction, then by whether there are several items.
     copies: [[OnceLock<Box<Plan>>; 2]; 2],
-    item: OnceLock<Arc<Form>>,
+    /// Of one item, and of several.
+    forms: [OnceLock<Arc<Form>>; 2],
 }
 
 /// The plans of one type. Its methods need a type with data, and a count that has been checked.
@@ -110,9 +112,11 @@ impl Plans {
         self.cache.get_or_init(Arc::default)
     }
 
-    /// The form of one item, in bytes.
-    pub fn item(&self, tree: &Node) -> Result<&Arc<Form>> {
-        cached(&self.cache().item, || normalise(tree, View::Bytes))
+    /// A form in bytes whose stream starts with that of `count` items.
+    pub fn form(&self, tree: &Node, count: usize) -> Result<&Arc<Form>> {
+        let [one, several] = &self.cache().forms;
+        let item = cached(one, || normalise(tree, View::Bytes))?;
+        if count > 1 { cached(several, || Ok(of_items(tree, item, true))) } else { Ok(item) }
     }
 
     #[inline(always)]
@@ -123,7 +127,8 @@ impl Plans {
     /// The best plan, which is kept.
     pub fn lasting(&self, tree: &Node, direction: Direction, count: usize) -> Result<&Plan> {
         let target = Target::new(self.cap, direction);
-        let make = || Ok(Box::new(Plan::new(tree, self.item(tree)?, count > 1, target, Effort::Everything)));
+        let make =
+            || Ok(Box::new(Plan::new(tree, self.form(tree, count)?.clone(), target, Effort::Everything)));
         cached(&self.cache().copies[direction as usize][usize::from(count > 1)], make).map(Box::as_ref)
     }
 
@@ -141,12 +146,12 @@ impl Plans {
         }
         self.used.store(true, Ordering::Relaxed);
         let effort = if bytes < PATTERNS_REPAID { Effort::Loops } else { Effort::Patterns };
-        let item = normalise(tree, View::Bytes)?;
-        Ok(transfer(&Plan::new(tree, &item, count > 1, Target::new(self.cap, direction), effort)))
+        let form = Form::repeat(count, tree.extent(), normalise(tree, View::Bytes)?);
+        Ok(transfer(&Plan::new(tree, form, Target::new(self.cap, direction), effort)))
     }
 
     pub fn explain(&self, tree: &Node, direction: Direction, count: usize) -> Result<Explanation> {
-        let form = Form::repeat(count, tree.extent(), self.item(tree)?.clone());
+        let form = Form::repeat(count, tree.extent(), self.form(tree, 1)?.clone());
         Ok(Explanation::new(&form, self.lasting(tree, direction, count)?))
     }
 }

@@ -1,9 +1,12 @@
 //! What callers ask for.
 
+mod copy;
 mod cursor;
 mod items;
 mod raw;
+mod segments;
 mod slices;
 
 pub use cursor::{Packer, Unpacker};
 pub use items::Items;
+pub use segments::Segments;

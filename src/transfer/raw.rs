@@ -108,7 +108,7 @@ impl Items<'_> {
     }
 
     /// The bytes of the stream that a call with this offset and limit moves.
-    fn piece(&self, direction: Direction, offset: usize, limit: usize) -> Result<Range<usize>> {
+    pub(super) fn piece(&self, direction: Direction, offset: usize, limit: usize) -> Result<Range<usize>> {
         let size = self.packed_size()?;
         let room = size.checked_sub(offset).ok_or(Error::PastEnd { offset, end: size })?;
         if direction == Direction::Unpack && limit > room {

@@ -1,0 +1,105 @@
+//! From one layout straight to another.
+
+use std::mem::MaybeUninit;
+
+use bytemuck::{NoUninit, Pod};
+
+use super::Items;
+use crate::{Direction, Error, Result};
+
+/// The stream passes through this much of the stack at a time, so it stays in the first-level cache.
+const STAGE: usize = 16 << 10;
+
+/// Segments this long on average are worth a call each, which saves the stage.
+const LONG_SEGMENT: usize = 2048;
+
+#[repr(align(64))]
+struct Stage([MaybeUninit<u8>; STAGE]);
+
+impl Items<'_> {
+    /// Does what packing these items of `source` and unpacking them as `to` in `target` would, without a
+    /// buffer for the stream. Returns its length, which may be less than `to` holds. A reduction set on `to`
+    /// applies.
+    ///
+    /// ```
+    /// use dtpack::Datatype;
+    ///
+    /// let byte = Datatype::of::<u8>();
+    /// let (evens, backwards) = (Datatype::vector(3, 1, 2, &byte)?, Datatype::vector(3, 1, -1, &byte)?);
+    /// let mut target = [0u8; 3];
+    /// evens.items(1).copy_to(b"a-b-c", &backwards.items(1).origin(2), &mut target)?;
+    /// assert_eq!(&target, b"cba");
+    /// # Ok::<(), dtpack::Error>(())
+    /// ```
+    #[inline]
+    pub fn copy_to<T: NoUninit, U: Pod>(&self, source: &[T], to: &Items, target: &mut [U]) -> Result<usize> {
+        self.check_inside(source)?;
+        to.check_inside(target)?;
+        // SAFETY: both sets of items lie in their slices, any bytes are valid in `target`, and the borrows
+        // cannot overlap.
+        unsafe { self.copy_raw(source.as_ptr().cast(), to, target.as_mut_ptr().cast()) }
+    }
+
+    /// [`Self::copy_to`] through raw pointers, either of which may be null for absolute addresses.
+    ///
+    /// # Safety
+    /// The data bytes of these items at `source` must be readable, and those of `to` at `target` writable.
+    /// The two must not overlap, and no other thread may write either or read the target meanwhile.
+    pub unsafe fn copy_raw(&self, source: *const u8, to: &Items, target: *mut u8) -> Result<usize> {
+        let size = self.packed_size()?;
+        let whole = to.piece(Direction::Unpack, 0, size)?;
+        if whole.end < size {
+            return Err(Error::InsideElement { offset: size, start: whole.end });
+        }
+        for (items, address) in [(self, source.addr()), (to, target.addr())] {
+            if items.checks_alignment {
+                items.check_alignment(address)?;
+            }
+        }
+        let from = Items { whole_elements: false, ..self.allow_misaligned() };
+        let to = to.allow_misaligned();
+        // SAFETY: the caller's promise. Everything that could refuse a later piece has been checked.
+        unsafe { copy(from, source, to, target, size) }.map(|()| size)
+    }
+}
+
+/// Moves the `size` bytes of `from`'s stream. The contract is that of [`Items::copy_raw`].
+unsafe fn copy(from: Items, source: *const u8, to: Items, target: *mut u8, size: usize) -> Result<()> {
+    let (from_segments, to_segments) = (from.segment_count()?, to.segment_count()?);
+    let is_long = |segments: usize, items: &Items| {
+        let bytes = items.tree().size() as usize * items.count;
+        size > STAGE && !to.whole_elements && bytes / segments >= LONG_SEGMENT
+    };
+    let address = |base: *const u8, offset| {
+        std::ptr::with_exposed_provenance_mut::<u8>(base.expose_provenance().wrapping_add_signed(offset))
+    };
+    // SAFETY: a segment of one side is valid memory that holds exactly its part of the stream, so it can be
+    // the packed side of the other. So can the stage, for the bytes that were just packed into it.
+    unsafe {
+        let mut done = 0;
+        if from_segments == 1 {
+            to.unpack_raw(from.first_byte(source.cast_mut()), size, target, 0)?;
+        } else if to_segments == 1 {
+            from.pack_raw(source, 0, to.first_byte(target), size)?;
+        } else if from_segments <= to_segments && is_long(from_segments, &from) {
+            for segment in from.segments(0)? {
+                done += to.unpack_raw(address(source, segment.offset), segment.len, target, done)?;
+            }
+        } else if is_long(to_segments, &to) {
+            for segment in to.segments(0)? {
+                done += from.pack_raw(source, done, address(target, segment.offset), segment.len)?;
+                if done == size {
+                    break;
+                }
+            }
+        } else {
+            let mut stage = MaybeUninit::<Stage>::uninit();
+            let stage = (&raw mut (*stage.as_mut_ptr()).0).cast::<u8>();
+            while done < size {
+                let length = from.pack_raw(source, done, stage, STAGE)?;
+                done += to.unpack_raw(stage, length, target, done)?;
+            }
+        }
+    }
+    Ok(())
+}
