@@ -29,8 +29,7 @@ impl Kind {
 /// A name without what makes no difference: letter case, separators, and a library's prefix.
 fn bare(name: &str) -> String {
     let name = name.to_ascii_lowercase();
-    let mut words: Vec<_> =
-        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|w| !w.is_empty()).collect();
+    let mut words: Vec<_> = name.split(['_', ' ']).filter(|w| !w.is_empty()).collect();
     // With a space, `long int` is C's integer; `long_int` is MPI's pair.
     if matches!(words[..], [.., _, "t"])
         || (!name.contains('_') && matches!(words[..], [.., "long" | "short", "int"]))
