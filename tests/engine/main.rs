@@ -1,4 +1,9 @@
 //! The engine against the oracle. These modules share one binary, since each binary costs a link.
 
+mod allocation;
 mod bad_arguments;
+mod checkers;
+mod known_faults;
+mod limits;
 mod queries;
+mod transfers;

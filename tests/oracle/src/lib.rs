@@ -5,6 +5,7 @@
 //! with a count, drawn from a fuzzer's bytes or by [`for_all`].
 
 pub mod check;
+pub mod fuzz;
 mod generate;
 mod guarded;
 mod property;

@@ -1,5 +1,13 @@
 //! Comparisons of the engine with the oracle. Each panics at the first difference.
 
+mod checkers;
+mod memory;
 mod queries;
+mod scene;
+mod segments;
+mod transfer;
 
+pub use checkers::{alignment, buffers};
 pub use queries::{bounds, element_counts, introspection};
+pub use segments::{copy, segments};
+pub use transfer::{cursors, pieces, raw, whole, whole_elements};

@@ -1,0 +1,113 @@
+//! How much memory types and transfers take, by counting each thread's allocations.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use dtpack::{Datatype, Direction, Isa};
+use dtpack_oracle::{Domain, Edge, Guarded, cases, for_all};
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Usage {
+    calls: usize,
+    held: isize,
+    peak: isize,
+}
+
+thread_local! {
+    static USAGE: Cell<Usage> = const { Cell::new(Usage { calls: 0, held: 0, peak: 0 }) };
+}
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn record(change: isize) {
+    let Usage { calls, held, peak } = USAGE.get();
+    let held = held.wrapping_add(change);
+    USAGE.set(Usage { calls: calls + 1, held, peak: peak.max(held) });
+}
+
+// SAFETY: every call goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        record(layout.size() as isize);
+        // SAFETY: the caller keeps this method's contract.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        record(-(layout.size() as isize));
+        // SAFETY: the caller keeps this method's contract.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+fn measure<T>(work: impl FnOnce() -> T) -> (T, Usage) {
+    USAGE.take();
+    (work(), USAGE.get())
+}
+
+#[test]
+fn a_planned_transfer_allocates_nothing() {
+    for_all(500, cases(Domain::NATIVE), |case| {
+        let map = case.typemap();
+        let origin = (-map.span().start).max(0);
+        let mut typed = Guarded::new((origin + map.span().end) as usize, Edge::End);
+        let mut packed = vec![0; map.size()];
+        for isa in Isa::available() {
+            let datatype = case.datatype().with_isa(isa);
+            let items = datatype.items(case.count).origin(origin as usize).allow_misaligned();
+            let mut transfers = || {
+                let third = packed.len() / 3;
+                items.pack(&typed, &mut packed).unwrap();
+                items.unpack(&packed, &mut typed).unwrap();
+                items.pack_at(&typed, third, &mut packed[..third]).unwrap();
+                items.unpack_at(&packed[..third], third, &mut typed).unwrap();
+                items.packer(&typed[..]).unwrap().pack(&mut packed).unwrap();
+            };
+            transfers();
+            transfers();
+            assert_eq!(measure(transfers).1.calls, 0, "{isa:?}");
+        }
+    });
+}
+
+#[test]
+fn ten_million_irregular_blocks_take_at_most_24_bytes_each() {
+    const BLOCKS: usize = 10_000_000;
+    let scramble =
+        |i: usize| (i as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(23).wrapping_mul(i as u64);
+    let lengths: Vec<u8> = (0..BLOCKS).map(|i| 1 + (scramble(i) >> 62) as u8).collect();
+    let places: Vec<u32> = (0..BLOCKS).map(|i| 8 * i as u32 + (scramble(i) >> 40) as u32 % 4).collect();
+    let mut typed = vec![0u8; 8 * BLOCKS];
+    places.iter().for_each(|&place| typed[place as usize] = 1);
+
+    let (datatype, usage) = measure(|| {
+        let datatype = Datatype::hindexed(&lengths, &places, &Datatype::of::<u8>()).unwrap();
+        let (items, mut piece) = (datatype.items(1), [0; 16 << 10]);
+        let mut first_bytes = 0;
+        for offset in (0..items.packed_size().unwrap()).step_by(piece.len()) {
+            let moved = items.pack_at(&typed, offset, &mut piece).unwrap();
+            first_bytes += piece[..moved].iter().filter(|&&byte| byte == 1).count();
+            items.unpack_at(&piece[..moved], offset, &mut typed).unwrap();
+        }
+        assert_eq!(first_bytes, BLOCKS);
+        assert_eq!(items.segments(0).unwrap().count(), BLOCKS);
+        datatype
+    });
+    assert!(usage.peak <= 24 * BLOCKS as isize, "{usage:?} for {} bytes", datatype.size());
+}
+
+#[test]
+fn a_type_that_doubles_forty_times_stays_small() {
+    let ((), usage) = measure(|| {
+        let datatype = Datatype::unflatten(&crate::limits::doubled().flatten()).unwrap();
+        for _ in 0..2 {
+            datatype.items(2).pack_at(&[0u8; 256], 12345, &mut [0; 100]).unwrap();
+        }
+        datatype.items(1).explain(Direction::Unpack).unwrap();
+    });
+    assert!(usage.peak < 4 << 20, "{usage:?}");
+    assert_eq!(usage.held, 0, "leaked");
+}

@@ -1,0 +1,58 @@
+//! Random transfers against the oracle, at every level of instruction set and against guard pages.
+
+use dtpack::Element;
+use dtpack_oracle::spec::{basic, hvector};
+use dtpack_oracle::{Case, Domain, cases, check, for_all};
+
+#[test]
+fn whole_transfers() {
+    for_all(1500, cases(Domain::ANY_ABI), check::whole);
+}
+
+#[test]
+fn transfers_in_pieces() {
+    for_all(700, cases(Domain::ANY_ABI), check::pieces);
+}
+
+#[test]
+fn transfers_of_awkward_trees() {
+    for_all(1500, cases(Domain::TREES), |case| {
+        check::whole(case);
+        check::pieces(case);
+    });
+}
+
+#[test]
+fn pieces_of_whole_elements() {
+    for_all(300, cases(Domain::ANY_ABI), check::whole_elements);
+}
+
+#[test]
+fn cursors() {
+    for_all(300, cases(Domain::NATIVE), check::cursors);
+}
+
+#[test]
+fn raw_pointers_and_a_null_base() {
+    for_all(400, cases(Domain::NATIVE), check::raw);
+}
+
+#[test]
+fn runs_of_every_width() {
+    for width in 1..=300 {
+        for (count, stride) in [(37, width + 1), (5, width + 200), (19, -width)] {
+            check::whole(&Case::new(hvector(count, width, stride, &basic(Element::U8)), 1));
+        }
+    }
+}
+
+#[test]
+fn segment_lists() {
+    for_all(1000, cases(Domain::ANY_ABI), check::segments);
+    for_all(3000, cases(Domain::TREES), check::segments);
+}
+
+#[test]
+fn copies_between_layouts() {
+    for_all(600, (cases(Domain::NATIVE), cases(Domain::NATIVE)), |(from, to)| check::copy(from, to));
+}
