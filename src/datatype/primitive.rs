@@ -1,6 +1,7 @@
 //! Rust's numbers as elements.
 
 use crate::abi::Element;
+use crate::record::{FieldVisitor, Record};
 
 /// A Rust type that is one basic element, for [`Datatype::of`](crate::Datatype::of).
 pub trait Primitive {
@@ -13,11 +14,27 @@ macro_rules! primitives {
         impl Primitive for $rust {
             const ELEMENT: Element = Element::$element;
         }
+
+        // SAFETY: a number has its element's size, no padding and no invalid bits.
+        #[diagnostic::do_not_recommend]
+        unsafe impl Record for $rust {
+            const PACKED_SIZE: usize = size_of::<Self>();
+
+            #[inline]
+            fn fields(visitor: &mut impl FieldVisitor) {
+                visitor.primitive::<Self>();
+            }
+        }
     )*};
 }
 
 primitives! {
     i8 => I8, i16 => I16, i32 => I32, i64 => I64, i128 => I128, isize => Isize,
     u8 => U8, u16 => U16, u32 => U32, u64 => U64, u128 => U128, usize => Usize,
-    f32 => F32, f64 => F64,
+    half::f16 => F16, half::bf16 => Bf16, f32 => F32, f64 => F64,
+}
+
+#[cfg(feature = "num-complex")]
+primitives! {
+    num_complex::Complex<f32> => C64, num_complex::Complex<f64> => C128,
 }

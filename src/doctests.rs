@@ -1,0 +1,14 @@
+//! Runs the Rust code in the manual as doctests.
+
+macro_rules! pages {
+    ($($name:ident = $path:literal,)*) => {$(
+        #[doc = include_str!(concat!("../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    flattened_format = "docs/flattened-format.md",
+    notation = "docs/notation.md",
+    portability = "docs/portability.md",
+}
