@@ -3,6 +3,7 @@
 //! A [`Kernel`] is a routine with its operands. It knows loops and runs, and nothing of datatypes.
 
 mod axis;
+mod bands;
 mod dispatch;
 mod isa;
 mod moves;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::form::{Blocks, Form, Places, Shape};
+use super::interchange;
 use super::items::ItemLoop;
 use crate::ints::Ints;
 use crate::kernel::{Axis, Kernel, Run, Target, Windows};
@@ -79,7 +80,7 @@ impl Chooser {
     }
 
     /// `part` is the kernel of `body`, unless that is a run.
-    fn looped(&self, form: &Form, outer: Axis, body: &Form, part: Option<Arc<Kernel>>) -> Kernel {
+    fn looped(&self, form: &Form, outer: Axis, body: &Arc<Form>, part: Option<Arc<Kernel>>) -> Kernel {
         let target = self.target;
         if !outer.is_narrow() {
             let part = part.unwrap_or_else(|| Arc::new(Kernel::contig(target, body.size)));
@@ -98,20 +99,13 @@ impl Chooser {
             }
         }
 
-        let mut kernel = match ItemLoop::new(target, &outer, body) {
+        let kernel = match ItemLoop::new(target, &outer, body) {
             Some(items) => {
                 items.improve(plain, has_call_per_item, self.effort == Effort::Everything).with_part(part)
             }
             None => plain,
         };
-        if let Shape::Loop { count, places: inner @ Places::Stride(_), body: run } = &body.shape
-            && run.is_run()
-            && *places(form) == Places::Stride(run.size as i64)
-        {
-            let inner = axis(*count, inner, run.size);
-            kernel = kernel.transpose(target, &inner).weave(target, &inner);
-        }
-        kernel
+        interchange::across_rows(target, kernel, &outer, body)
     }
 
     /// The generated nest for `body` along `outer`, and whether it calls another kernel for each item.
@@ -183,12 +177,7 @@ impl Chooser {
 
 /// The forms below `form` that need a kernel. A loop's run does not.
 fn children(form: &Form) -> impl Iterator<Item = &Arc<Form>> {
-    let (body, members) = match &form.shape {
-        Shape::Run { .. } => (None, &[][..]),
-        Shape::Loop { body, .. } | Shape::Blocks(Blocks { longest: body, .. }) => (Some(body), &[][..]),
-        Shape::Sequence(members) => (None, &members[..]),
-    };
-    body.filter(|body| !body.is_run()).into_iter().chain(members.iter().map(|member| &member.form))
+    form.children().filter(|child| !child.is_run() || matches!(form.shape, Shape::Sequence(_)))
 }
 
 fn places(form: &Form) -> &Places {
@@ -196,7 +185,7 @@ fn places(form: &Form) -> &Places {
     places
 }
 
-fn axis(count: usize, places: &Places, packed_step: usize) -> Axis {
+pub(super) fn axis(count: usize, places: &Places, packed_step: usize) -> Axis {
     match places {
         Places::Stride(stride) => Axis::strided(count, *stride as isize, packed_step),
         Places::List(offsets) => {

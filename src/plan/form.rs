@@ -25,6 +25,7 @@ pub(crate) struct Form {
     /// Shared by all plans of this form, because it can be as large as the description.
     pub(super) windows: OnceLock<Option<Arc<Windows>>>,
     pub(super) segments: OnceLock<super::segments::Index>,
+    pub(super) reach: OnceLock<super::reach::Reach>,
 }
 
 /// What a run repeats. Runs merge only if their leaves are equal.
@@ -136,6 +137,15 @@ impl Blocks {
 impl Form {
     pub fn is_run(&self) -> bool {
         matches!(self.shape, Shape::Run { .. })
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = &Arc<Form>> {
+        let (body, members) = match &self.shape {
+            Shape::Run { .. } => (None, &[][..]),
+            Shape::Loop { body, .. } | Shape::Blocks(Blocks { longest: body, .. }) => (Some(body), &[][..]),
+            Shape::Sequence(members) => (None, &members[..]),
+        };
+        body.into_iter().chain(members.iter().map(|member| &member.form))
     }
 
     /// The number of parts. A run is its own only part.

@@ -3,9 +3,11 @@
 mod choose;
 mod explain;
 pub(crate) mod form;
+mod interchange;
 mod items;
 pub(crate) mod normalise;
 mod period;
+mod reach;
 pub(crate) mod segments;
 mod simplify;
 mod walk;

@@ -20,7 +20,16 @@ struct Stretch {
 
 impl Form {
     fn new(size: usize, end: i64, runs: usize, leaf: Option<Leaf>, shape: Shape) -> Arc<Self> {
-        Arc::new(Self { size, end, runs, leaf, shape, windows: OnceLock::new(), segments: OnceLock::new() })
+        Arc::new(Self {
+            size,
+            end,
+            runs,
+            leaf,
+            shape,
+            windows: OnceLock::new(),
+            segments: OnceLock::new(),
+            reach: OnceLock::new(),
+        })
     }
 
     pub fn run(leaf: Leaf, count: usize) -> Arc<Self> {

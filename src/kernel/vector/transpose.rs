@@ -7,6 +7,10 @@ use super::Tile;
 use crate::kernel::{Axis, Direction, Extra, Kernel, Target};
 
 impl Kernel {
+    pub fn has_tiles(target: Target, width: usize) -> bool {
+        target.tiles().any(|tiles| tiles.by_width.iter().any(|&(tile_width, _)| tile_width == width))
+    }
+
     /// Transposes this kernel's rows, each a strided `inner` loop over runs, where tiles fit.
     pub fn transpose(mut self, target: Target, inner: &Axis) -> Self {
         let width = inner.packed_step;
