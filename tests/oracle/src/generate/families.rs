@@ -253,7 +253,15 @@ impl Draw<'_> {
             8 => -columns,
             _ => self.int(0..=columns),
         };
-        let column = vector(rows, 1, pitch, &cell);
+        let column = match self.int(0..=5) {
+            // A further axis, outside or inside the first.
+            0 | 1 if rows >= 4 => {
+                let planes = self.int(2..=rows.isqrt());
+                let (inner, outer) = self.pick(&[(1, rows / planes + 1), (planes, 1)]);
+                hvector(planes, 1, outer * pitch * width, &vector(rows / planes, 1, inner * pitch, &cell))
+            }
+            _ => vector(rows, 1, pitch, &cell),
+        };
         let step = width * self.pick(&[1, 1, 1, 1, 1, 1, 2, -1]);
         match self.int(0..=2) {
             0 => (hvector(columns, 1, step, &column), 1),
