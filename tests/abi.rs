@@ -169,7 +169,7 @@ fn the_native_row_matches_rust() {
     macro_rules! check_each {
         ($($rust:ty)*) => { $(check::<$rust>();)* };
     }
-    check_each!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize half::f16 half::bf16 f32 f64);
+    check_each!(bool i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize half::f16 half::bf16 f32 f64);
     check_each!(num_complex::Complex32 num_complex::Complex64);
 }
 

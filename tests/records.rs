@@ -56,7 +56,7 @@ fn by_hand<'a>(particles: impl IntoIterator<Item = &'a Particle>) -> Vec<u8> {
 
 #[test]
 fn slices_move_their_fields_and_leave_skipped_ones() {
-    for count in [0, 1, 2, 2, 3, 17, 500] {
+    for count in [0, 1, 2, 8, 9, 9, 17, 500] {
         let sent = particles(0..count, "sent");
         let packed = sent.pack_to_vec().unwrap();
         assert_eq!(packed, by_hand(&sent));

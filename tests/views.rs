@@ -11,7 +11,7 @@ type Cut = (usize, usize, isize);
 /// Both sides of the size at which iteration gives way to a plan are common.
 fn cuts_and_order() -> impl Strategy<Value = (Vec<Cut>, Vec<usize>)> {
     (0..=4usize).prop_flat_map(|axes| {
-        let longest = [1, 6000, 120, 28, 14][axes];
+        let longest = [1, 20_000, 240, 50, 22][axes];
         let cut = (1..=longest as usize, 0..=1usize, prop::sample::select(vec![1, 1, 1, -1, 2, -3]));
         (prop::collection::vec(cut, axes), Just((0..axes).collect::<Vec<_>>()).prop_shuffle())
     })
@@ -62,7 +62,7 @@ proptest! {
 
 #[test]
 fn a_broadcast_repeats_its_elements() {
-    for rows in [2, 2000] {
+    for rows in [2, 5000] {
         assert_eq!(array![1u8, 2].broadcast((rows, 2)).unwrap().pack_to_vec().unwrap(), [1, 2].repeat(rows));
     }
     let one = array![1u64];
@@ -72,9 +72,9 @@ fn a_broadcast_repeats_its_elements() {
 
 #[test]
 fn unpacking_a_shared_array_leaves_its_clones() {
-    let original = ArcArray::from_elem((50, 50), 1u8).reversed_axes();
+    let original = ArcArray::from_elem((70, 70), 1u8).reversed_axes();
     let mut clone = original.clone();
-    clone.unpack(&[2; 2500]).unwrap();
+    clone.unpack(&[2; 4900]).unwrap();
     assert!(original.iter().all(|&x| x == 1) && clone.iter().all(|&x| x == 2));
 }
 

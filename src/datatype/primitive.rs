@@ -4,9 +4,18 @@ use crate::abi::Element;
 use crate::record::{FieldVisitor, Record};
 
 /// A Rust type that is one basic element, for [`Datatype::of`](crate::Datatype::of).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not one of dtpack's basic elements",
+    note = "for an array or a derived struct, call `<{Self} as dtpack::Record>::datatype()`"
+)]
 pub trait Primitive {
     /// The element with the same representation.
     const ELEMENT: Element;
+}
+
+// It is no `Record`, since most bytes are not a `bool`.
+impl Primitive for bool {
+    const ELEMENT: Element = Element::Bool;
 }
 
 macro_rules! primitives {

@@ -7,8 +7,9 @@ use super::located::{self, Located, LocatedMut};
 use super::{Record, direct};
 use crate::{Datatype, Error, Result};
 
-/// Up to this many packed bytes, a slice is copied field by field.
-const DIRECT_BYTES: usize = 64;
+/// A slice within both of these limits is copied field by field.
+const DIRECT_RECORDS: usize = 8;
+const DIRECT_BYTES: usize = 512;
 
 /// Packs and unpacks a [`Record`], a slice of them, or, with the `ndarray` feature, an array or view of them.
 ///
@@ -94,7 +95,7 @@ pub(super) fn packed_size<T: Record>(count: usize) -> Result<usize> {
 
 #[inline]
 fn is_small<T: Record>(records: &[T]) -> bool {
-    records.len() <= DIRECT_BYTES / T::PACKED_SIZE.max(1)
+    records.len() <= DIRECT_RECORDS && records.len() * T::PACKED_SIZE <= DIRECT_BYTES
 }
 
 // SAFETY: a record's datatype covers its fields, and has its size as extent.

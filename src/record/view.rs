@@ -10,7 +10,7 @@ use super::{Pack, Record, direct};
 use crate::{Datatype, Result};
 
 /// A strided view is iterated up to this many elements, which would not repay building and planning a type.
-const DIRECT_ELEMENTS: usize = 1024;
+const DIRECT_ELEMENTS: usize = 4096;
 
 /// ```
 /// use dtpack::Pack;
