@@ -24,7 +24,7 @@ const ELEMENTS: &[Element] = {
 /// Far displacements do not fit the `int`s of MPI's constructors.
 const FAMILIES: &[Family] = {
     use Family::*;
-    &[Tree, Tree, Tree, Tree, Array, Array, Strided, Records, List, Runs, Transpose, Nested, BigStruct]
+    &[Tree, Tree, Tree, Tree, Array, Array, Strided, Records, List, Runs, Loops, Transpose, Nested, BigStruct]
 };
 
 #[test]

@@ -5,7 +5,7 @@ use std::thread;
 
 use dtpack::{Datatype, Dialect, Direction, Element, Error, Isa, MAX_DEPTH, Order};
 use dtpack_oracle::spec::*;
-use dtpack_oracle::{Case, Domain, Edge, Guarded, Spec, Typemap, cases, for_all};
+use dtpack_oracle::{Domain, Edge, Family, Guarded, Spec, Typemap, cases, for_all};
 
 use crate::bad_arguments::extreme_calls;
 
@@ -182,7 +182,7 @@ fn extreme_types_stay_inside_their_slices() {
 
 #[test]
 fn eight_threads_build_on_use_and_drop_a_shared_type() {
-    let near = Domain { families: &dtpack_oracle::Family::ALL[..9], budget: 1 << 12, ..Domain::NATIVE };
+    let near = Domain { families: Family::NEAR, budget: 1 << 12, ..Domain::NATIVE };
     for_all(100, cases(near), |case| {
         let map = case.typemap();
         let origin = (-map.span().start).max(0);
@@ -218,7 +218,7 @@ unsafe impl Sync for Shared {}
 #[test]
 fn two_threads_unpack_interleaved_layouts_into_one_buffer() {
     let byte = &basic(Element::U8);
-    let mut rng = Case::new(byte.clone(), 1).rng();
+    let mut rng = fastrand::Rng::with_seed(1);
     let regular =
         [1, 2, 3, 4, 8, 12, 16, 40].map(|width| Vec::from_iter((0..4096).map(|i| i / width % 2 == 0)));
     let irregular = [1, 4].map(|width| (0..4096 / width).flat_map(|_| vec![rng.bool(); width]).collect());

@@ -6,4 +6,6 @@ mod checkers;
 mod known_faults;
 mod limits;
 mod queries;
+mod reach;
+mod seeds;
 mod transfers;

@@ -19,8 +19,7 @@ pub fn transfer(bytes: &[u8]) {
         5 => check::raw(&Case::draw(bytes, Domain { abis: &[Abi::NATIVE], ..domain })),
         6 => check::segments(case),
         7 => check::copy(case, &Case::draw(&bytes[bytes.len() / 2..], domain)),
-        //RED 8 => check::reductions(case),
-        _ => check::whole(case), //RED
+        _ => check::whole(case),
     }
 }
 

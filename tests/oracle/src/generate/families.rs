@@ -18,6 +18,8 @@ pub enum Family {
     List,
     /// Runs of unequal lengths.
     Runs,
+    /// Two or three loops, each strided or listed, over runs of any width.
+    Loops,
     /// A matrix read by columns, with ragged edges, or with few rows or columns.
     Transpose,
     /// A subarray, a darray or a hyperslab.
@@ -34,8 +36,11 @@ impl Family {
     /// Every family.
     pub const ALL: &[Self] = {
         use Family::*;
-        &[Tree, Strided, Records, List, Runs, Transpose, Array, Nested, BigStruct, Far]
+        &[Tree, Strided, Records, List, Runs, Loops, Transpose, Array, Nested, BigStruct, Far]
     };
+
+    /// The families that fit an ordinary buffer: all but `Far`.
+    pub const NEAR: &[Self] = Self::ALL.split_last().unwrap().1;
 }
 
 /// A type and a count.
@@ -67,6 +72,7 @@ impl Draw<'_> {
             }
             Family::List => (self.index_list(), 1),
             Family::Runs => (self.runs(), 1),
+            Family::Loops => (self.loops(), 1),
             Family::Transpose => self.transpose(),
             Family::Array => (self.big_array(), 1),
             Family::Nested => (self.nested(), 1),
@@ -230,6 +236,29 @@ impl Draw<'_> {
             return hindexed(&lengths, &places.iter().map(|place| place * unit).collect::<Vec<_>>(), &child);
         }
         indexed(&lengths, &places, &child)
+    }
+
+    fn loops(&mut self) -> Spec {
+        let element = self.element();
+        let unit = self.extent(&element);
+        let bytes = if self.one_in(3) { unit } else { self.magnitude(300.min(self.budget)) };
+        let mut spec = contig((bytes / unit).max(1), &element);
+        for level in (0..self.pick(&[2, 2, 3])).rev() {
+            let (size, reach) = (self.size(&spec), self.measure(&spec).true_extent());
+            let most = self.pick(&[4, 4, 9, 40]).min(self.budget / size).max(2);
+            let count = if level == 0 { self.many(size.max(reach / 16)) } else { self.int(2..=most) };
+            let pitch = reach + unit * self.magnitude(64 / unit);
+            let outer = if self.one_in(2) {
+                hvector(count, 1, pitch, &spec)
+            } else {
+                let mut places: Vec<_> =
+                    (0..count).map(|i| i * pitch + unit * self.bulk.i64(-1..=0)).collect();
+                self.reorder(&mut places);
+                blkhindx(1, &places, &spec)
+            };
+            spec = if self.fits(&outer) { outer } else { spec };
+        }
+        spec
     }
 
     fn transpose(&mut self) -> Layout {

@@ -48,6 +48,15 @@ impl Domain {
     /// Small trees of any constructors on every known machine.
     pub const TREES: Self =
         Self { families: &[Family::Tree, Family::Array], budget: 1 << 11, ..Self::ANY_ABI };
+
+    /// Endless cases, the same on every run, for a test whose number of cases matters.
+    pub fn sample(self) -> impl Iterator<Item = Case> {
+        let (mut rng, mut bytes) = (fastrand::Rng::with_seed(1), [0; Case::ENTROPY]);
+        std::iter::repeat_with(move || {
+            rng.fill(&mut bytes);
+            Case::draw(&bytes, self)
+        })
+    }
 }
 
 /// A valid type with a count: the input of every check.

@@ -1,0 +1,65 @@
+//! Seeks out random types for each generated kernel, and checks it on them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::panic::catch_unwind;
+
+use dtpack::{Direction, Isa};
+use dtpack_oracle::{Case, Domain, check};
+
+const GENERATED: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.rs"));
+
+const DRAWS: usize = 20_000;
+const CHECKS_PER_KERNEL: usize = 4;
+
+/// A kernel's name without its width class or its number of windows or fields.
+fn family(name: &str) -> String {
+    let words = name.split('_').map(|word| match word.parse::<Isa>() {
+        Ok(_) => word,
+        Err(_) => word.trim_end_matches(|c: char| c.is_ascii_digit()),
+    });
+    words.filter(|word| !matches!(*word, "" | "upto" | "long")).collect::<Vec<_>>().join("_")
+}
+
+fn can_run(name: &str) -> bool {
+    let level = name.rsplit('_').next().and_then(|word| word.parse().ok());
+    level.is_none_or(|level| Isa::available().any(|isa| isa == level))
+}
+
+fn kernels_of(case: &Case) -> BTreeSet<String> {
+    let datatype = case.datatype();
+    let at = |isa| {
+        let datatype = datatype.with_isa(isa);
+        [Direction::Pack, Direction::Unpack]
+            .map(|way| datatype.items(case.count).explain(way).unwrap().kernels)
+    };
+    Isa::available().flat_map(at).flatten().collect()
+}
+
+#[test]
+fn every_family_of_kernels_is_reached_at_every_level() {
+    let mut uses = BTreeMap::<_, usize>::new();
+    for case in Domain::NATIVE.sample().take(DRAWS) {
+        let count_use = |name| *uses.entry(name).and_modify(|uses| *uses += 1).or_insert(1);
+        if kernels_of(&case).into_iter().map(count_use).min().is_some_and(|uses| uses <= CHECKS_PER_KERNEL) {
+            let outcome = catch_unwind(|| [check::whole, check::pieces].map(|check| check(&case)));
+            assert!(outcome.is_ok(), "{case:?}");
+        }
+    }
+
+    let names = GENERATED.split("name: \"").skip(1).filter_map(|rest| rest.split('"').next());
+    let generated: BTreeSet<_> = names.filter(|name| can_run(name)).collect();
+    let unused: Vec<_> = generated.iter().filter(|&&name| !uses.contains_key(name)).collect();
+    println!("{} kernels can run here; these were never chosen: {unused:?}", generated.len());
+    assert!(generated.len() > 100, "the generated code no longer names its kernels this way");
+
+    let reached: BTreeSet<_> = uses.keys().map(|name| family(name)).collect();
+    let mut missed: BTreeSet<_> = generated.iter().map(|name| family(name)).collect();
+    missed.retain(|family| !reached.contains(family));
+    // Some processors that stop at AVX2 have slow masked stores, and use no masked kernel at all.
+    let is_masked =
+        |family: &String| ["permute", "windows", "masked"].iter().any(|word| family.contains(word));
+    if Isa::best() == Isa::Avx2 && !reached.iter().any(is_masked) {
+        missed.retain(|family| !is_masked(family));
+    }
+    assert_eq!(missed, BTreeSet::new());
+}
