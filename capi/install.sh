@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Builds libyaksa and installs it under $DESTDIR$PREFIX. See docs/c-library.md.
+set -euo pipefail
+
+usage() { echo "usage: [DESTDIR=DIR] $0 [--target TRIPLE] PREFIX"; }
+
+repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cargo=(cargo)
+case ${1-} in
+  -h | --help)
+    usage
+    exit
+    ;;
+  --target)
+    cargo=("$repository/scripts/cross" "${2-}")
+    shift 2 || shift
+    ;;
+esac
+if (($# != 1)) || [[ -z $1 || $1 == -* ]]; then
+  usage >&2
+  exit 2
+fi
+prefix=$(realpath --canonicalize-missing --no-symlinks "$1")
+root=${DESTDIR-}$prefix
+
+# Cargo's report says where the output went, whatever its settings.
+archive=$("${cargo[@]}" build --release --locked --manifest-path "$repository/capi/Cargo.toml" \
+  --message-format json-render-diagnostics | grep -o '[^"]*/libyaksa\.a')
+version=$(sed -n 's/^#define YAKSA_VERSION "\(.*\)"/\1/p' "$repository/capi/include/yaksa.h")
+
+install -d "$root/include" "$root/lib/pkgconfig"
+install -m 644 "$repository"/capi/include/*.h "$root/include"
+install -m 644 "$archive" "$root/lib"
+install -m 755 "${archive%.a}.so" "$root/lib/libyaksa.so.0"
+ln -sf libyaksa.so.0 "$root/lib/libyaksa.so"
+cat >"$root/lib/pkgconfig/yaksa.pc" <<END
+prefix=${prefix// /\\ }
+libdir=\${prefix}/lib
+includedir=\${prefix}/include
+
+Name: yaksa
+Description: Yaksa's datatype interface, implemented by dtpack
+Version: $version
+Libs: -L\${libdir} -lyaksa
+Libs.private: -lpthread -ldl -lm
+Cflags: -I\${includedir}
+END
+chmod 644 "$root/lib/pkgconfig/yaksa.pc"

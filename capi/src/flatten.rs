@@ -1,0 +1,47 @@
+//! Types as bytes for another process.
+
+use std::ffi::{c_int, c_void};
+use std::slice;
+
+use dtpack::{Constructor, Datatype};
+
+use crate::arguments::{Out, array_start};
+use crate::fault::{Fault, Outcome, status};
+use crate::types::{Type, require_initialised};
+
+fn flat_size(datatype: &Datatype) -> Outcome<usize> {
+    // MPICH keeps the length in an int.
+    let size = Some(datatype.flat_size()).filter(|&size| size < c_int::MAX as usize);
+    size.ok_or(Fault::Unsupported("a flattened type of 2 GiB or more"))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yaksa_flatten_size(datatype: Type, size: Out<usize>) -> c_int {
+    status("yaksa_flatten_size", || size.required("size")?.set(flat_size(datatype.get()?)?))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yaksa_flatten(datatype: Type, flat: *mut c_void) -> c_int {
+    status("yaksa_flatten", || {
+        let (target, flat) = (array_start("flat", flat.cast::<u8>())?, datatype.get()?.flatten());
+        // SAFETY: by the C contract, the buffer has the size that `yaksa_flatten_size` gave.
+        unsafe { target.as_ptr().copy_from_nonoverlapping(flat.as_ptr(), flat.len()) };
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yaksa_unflatten(result: Out<Type>, flat: *const c_void) -> c_int {
+    status("yaksa_unflatten", || {
+        require_initialised()?;
+        let (result, start) = (result.required("type")?, array_start("flat", flat.cast::<u8>())?.as_ptr());
+        // SAFETY: by the C contract the buffer holds a flattened type, and every one starts with a header.
+        let length = Datatype::flat_len(unsafe { slice::from_raw_parts(start, Datatype::FLAT_HEADER_LEN) })?;
+        // SAFETY: as above, and the header's checksum vouches for the length.
+        let datatype = Datatype::unflatten(unsafe { slice::from_raw_parts(start, length) })?;
+        if datatype.size() == 0 && matches!(datatype.constructor(), Constructor::Contig { .. }) {
+            return result.set(Type::NULL);
+        }
+        result.set(Type::register(datatype)?)
+    })
+}

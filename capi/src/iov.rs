@@ -1,0 +1,69 @@
+//! Segment lists. MPICH divides by the number of segments, so a type of size 0 gets one that is empty.
+
+use std::ffi::{c_char, c_int};
+use std::mem::MaybeUninit;
+use std::slice;
+
+use dtpack::{Datatype, Error, Segment};
+
+use crate::arguments::{Out, array_start};
+use crate::fault::{Outcome, status};
+use crate::types::Type;
+
+fn segment_count(datatype: &Datatype, count: usize) -> Outcome<usize> {
+    Ok(if datatype.size() == 0 { 1 } else { datatype.items(count).segment_count()? })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yaksa_iov_len(count: usize, datatype: Type, segments: Out<usize>) -> c_int {
+    status("yaksa_iov_len", || segments.required("segments")?.set(segment_count(datatype.get()?, count)?))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yaksa_iov_len_max(
+    count: usize,
+    datatype: Type,
+    max_bytes: usize,
+    segments: Out<usize>,
+    bytes: Out<usize>,
+) -> c_int {
+    status("yaksa_iov_len_max", || {
+        let (datatype, segments, bytes) =
+            (datatype.get()?, segments.required("segments")?, bytes.required("bytes")?);
+        let fitting =
+            if datatype.size() == 0 { (1, 0) } else { datatype.items(count).segments_within(max_bytes)? };
+        segments.set(fitting.0)?;
+        bytes.set(fitting.1)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yaksa_iov(
+    typed: *const c_char,
+    count: usize,
+    datatype: Type,
+    first: usize,
+    iov: *mut Segment,
+    capacity: usize,
+    listed: Out<usize>,
+) -> c_int {
+    status("yaksa_iov", || {
+        let (datatype, listed, base) =
+            (datatype.get()?, listed.required("listed")?, typed.expose_provenance());
+        let end = segment_count(datatype, count)?;
+        let length = end.checked_sub(first).ok_or(Error::PastEnd { offset: first, end })?.min(capacity);
+        if length == 0 {
+            return listed.set(0);
+        }
+        std::alloc::Layout::array::<Segment>(length)
+            .map_err(|_| Error::Overflow { what: "the segment list" })?;
+        let start = array_start("iov", iov)?.cast::<MaybeUninit<Segment>>();
+        // SAFETY: by the C contract the array has `capacity` entries, and `Segment` is laid out as they are.
+        let entries = unsafe { slice::from_raw_parts_mut(start.as_ptr(), length) };
+        if datatype.size() == 0 {
+            entries[0].write(Segment { offset: base as isize, len: 0 });
+            return listed.set(1);
+        }
+        listed.set(datatype.items(count).fill_segments(first, base, entries)?)
+    })
+}

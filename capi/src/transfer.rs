@@ -1,0 +1,112 @@
+//! One pack or unpack, whichever function asked for it.
+
+use std::ffi::{c_int, c_void};
+
+use dtpack::{Datatype, Direction, Items};
+
+use crate::arguments::Out;
+use crate::fault::{Fault, Outcome, status};
+use crate::info::Info;
+use crate::op::Operation;
+use crate::types::Type;
+
+/// No data lies below this address.
+const FIRST_PAGE: i64 = 4096;
+
+/// The arguments that all packs and unpacks share.
+#[derive(Clone, Copy)]
+pub(crate) struct Transfer {
+    pub direction: Direction,
+    pub typed: *const c_void,
+    pub count: usize,
+    pub datatype: Type,
+    pub offset: usize,
+    pub packed: *const c_void,
+    pub length: usize,
+    pub info: Info,
+    pub op: Operation,
+}
+
+impl Transfer {
+    /// The whole of a C function. A plain copy with nothing unusual about it runs inline.
+    ///
+    /// # Safety
+    /// The buffers must keep the C contract.
+    #[inline(always)]
+    pub unsafe fn run(self, function: &'static str, moved: Out<usize>) -> c_int {
+        if let (Some(datatype), Ok(false)) = (self.datatype.find(), self.info.checks_alignment())
+            && self.op == Operation::REPLACE
+            && !self.typed.is_null()
+            && !self.packed.is_null()
+            && self.count != 0
+            && datatype.size() != 0
+        {
+            let items = datatype.items(self.count).whole_elements().allow_misaligned();
+            // SAFETY: the caller's promise.
+            return status(function, || moved.required("moved")?.set(unsafe { self.move_bytes(items) }?));
+        }
+        std::hint::cold_path();
+        // A copy, so that the arguments go to memory only on this path.
+        // SAFETY: the caller's promise.
+        unsafe { Self { ..self }.run_with(function, moved, |items| items) }
+    }
+
+    /// The whole of a C function, for any arguments. `adjust` adds options.
+    ///
+    /// # Safety
+    /// The buffers must keep the C contract.
+    #[inline(never)]
+    pub unsafe fn run_with(
+        self,
+        function: &'static str,
+        moved: Out<usize>,
+        adjust: fn(Items) -> Items,
+    ) -> c_int {
+        status(function, || {
+            let (datatype, moved) = (self.datatype.get()?, moved.required("moved")?);
+            let items = adjust(self.op.apply_to(items_of(datatype, self.count, self.info)?)?);
+            if self.count == 0 || datatype.size() == 0 {
+                return moved.set(0);
+            }
+            if self.packed.is_null() && self.length != 0 && self.offset < items.packed_size()? {
+                return Err(Fault::Null("packed"));
+            }
+            if self.length != 0 && self.offset == 0 {
+                check_base(self.typed, datatype)?;
+            }
+            // SAFETY: the caller's promise. A null packed buffer gets here only if no byte will move.
+            moved.set(unsafe { self.move_bytes(items) }?)
+        })
+    }
+
+    #[inline(always)]
+    unsafe fn move_bytes(self, items: Items) -> dtpack::Result<usize> {
+        let (typed, packed) = (self.typed.cast::<u8>(), self.packed.cast::<u8>());
+        // SAFETY: the C contract is what these two ask for.
+        unsafe {
+            match self.direction {
+                Direction::Pack => items.pack_raw(typed, self.offset, packed.cast_mut(), self.length),
+                Direction::Unpack => items.unpack_raw(packed, self.length, typed.cast_mut(), self.offset),
+            }
+        }
+    }
+}
+
+pub(crate) fn items_of(datatype: &Datatype, count: usize, info: Info) -> Outcome<Items<'_>> {
+    let items = datatype.items(count).whole_elements();
+    Ok(if info.checks_alignment()? { items } else { items.allow_misaligned() })
+}
+
+/// A null base makes displacements addresses. This refuses the ones that plainly are not.
+pub(crate) fn check_base(typed: *const c_void, datatype: &Datatype) -> Outcome {
+    let in_first_page = datatype.true_lb() >= 0 && datatype.true_lb() + datatype.true_extent() <= FIRST_PAGE;
+    match typed.is_null() && in_first_page {
+        true => Err(Fault::Invalid("the typed buffer is null, but the displacements are not addresses")),
+        false => Ok(()),
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dtpack_check_alignment(typed: *const c_void, count: usize, datatype: Type) -> c_int {
+    status("dtpack_check_alignment", || Ok(datatype.get()?.items(count).check_alignment(typed.addr())?))
+}
