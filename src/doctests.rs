@@ -8,7 +8,9 @@ macro_rules! pages {
 }
 
 pages! {
+    external32 = "docs/external32.md",
     flattened_format = "docs/flattened-format.md",
     notation = "docs/notation.md",
     portability = "docs/portability.md",
+    reductions = "docs/reductions.md",
 }

@@ -1,5 +1,6 @@
 //! Why a call was refused.
 
+use crate::Op;
 use crate::abi::{Abi, Element};
 
 /// The result of a call into this crate.
@@ -89,6 +90,21 @@ pub enum Error {
 
     #[error("offset {offset} is inside the element that starts at {start}")]
     InsideElement { offset: usize, start: usize },
+
+    #[error("the operation {op} does not apply to {element}")]
+    Unsupported { op: Op, element: Element },
+
+    #[error("a reduction needs a destination that already holds values")]
+    NothingToCombine,
+
+    #[error("a transfer cannot both reduce and use external32")]
+    ReducingExternal32,
+
+    #[error("the type is for {machine}, whose numbers have the other byte order")]
+    OtherByteOrder { machine: &'static str },
+
+    #[error("the {element} at offset {offset} of the external32 stream does not fit its destination")]
+    DoesNotFit { element: Element, offset: usize },
 
     #[error("the {element} at offset {offset} is aligned to {found} bytes, but needs {needed}")]
     Misaligned { element: Element, offset: i64, found: usize, needed: usize },

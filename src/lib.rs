@@ -18,6 +18,7 @@ pub use datatype::{Datatype, Primitive, Signature};
 #[cfg(feature = "derive")]
 pub use dtpack_derive::Datatype;
 pub use error::{Error, Result};
+pub use kernel::element::Op;
 pub use kernel::{Direction, Isa};
 pub use plan::Explanation;
 pub use plan::segments::Segment;

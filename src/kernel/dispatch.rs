@@ -86,6 +86,10 @@ impl Target {
         Self { isa: cap.map_or_else(Isa::best, Isa::capped), direction }
     }
 
+    pub fn isa(self) -> Isa {
+        self.isa
+    }
+
     pub(super) fn pick(self, pair: Pair) -> Routine {
         pair[self.direction as usize]
     }

@@ -5,6 +5,7 @@
 mod axis;
 mod bands;
 mod dispatch;
+pub(crate) mod element;
 mod isa;
 mod moves;
 mod nest;
@@ -161,6 +162,14 @@ impl Kernel {
 
     pub fn with_part(self, part: Option<Arc<Kernel>>) -> Self {
         Self { parts: part.into_iter().collect(), ..self }
+    }
+
+    /// Whether this kernel, or one of its columns, applies a pattern.
+    pub fn permutes(&self) -> bool {
+        match &self.extra {
+            Extra::Columns(columns) => columns.iter().any(|column| column.kernel.permutes()),
+            extra => matches!(extra, Extra::Pattern(_)),
+        }
     }
 
     pub fn name(&self) -> &'static str {

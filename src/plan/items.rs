@@ -41,6 +41,11 @@ impl<'a> ItemLoop<'a> {
         Some(Self { target, outer, runs })
     }
 
+    /// A loop over an item that is `runs`.
+    pub fn of_runs(target: Target, outer: &'a Axis, runs: impl Iterator<Item = Run>) -> Self {
+        Self { target, outer, runs: runs.collect() }
+    }
+
     /// A faster kernel than `plain` for this loop, or `plain` itself.
     pub fn improve(&self, plain: Kernel, has_call_per_item: bool, may_sort: bool) -> Kernel {
         let most_items = if self.outer.offsets.is_some() { 1 } else { self.outer.count };
@@ -126,7 +131,7 @@ impl<'a> ItemLoop<'a> {
     }
 
     /// Whether no column of one item overlaps another column of a nearby item.
-    fn items_are_disjoint(&self, may_sort: bool) -> bool {
+    pub fn items_are_disjoint(&self, may_sort: bool) -> bool {
         let mut runs = self.runs.clone();
         runs.sort_unstable_by_key(|run| run.offset);
         let span = runs.iter().map(|run| run.end()).max().unwrap_or(0).abs_diff(runs[0].offset);

@@ -1,6 +1,7 @@
 //! From a tree to kernels: normalising, choosing, and seeking.
 
 mod choose;
+pub(crate) mod elementwise;
 mod explain;
 pub(crate) mod form;
 mod interchange;
@@ -89,6 +90,7 @@ struct Cache {
     copies: [[OnceLock<Box<Plan>>; 2]; 2],
     /// Of one item, and of several.
     forms: [OnceLock<Arc<Form>>; 2],
+    elementwise: OnceLock<Box<elementwise::Cache>>,
 }
 
 /// The plans of one type. Its methods need a type with data, and a count that has been checked.
@@ -134,7 +136,16 @@ impl Plans {
         cached(&self.cache().copies[direction as usize][usize::from(count > 1)], make).map(Box::as_ref)
     }
 
-    /// Calls `transfer` with a plan for moving `bytes`. Many types are used once, so the first plan is cheap.
+    /// The planning that a transfer of `bytes` repays. Many types are used once, so the first plan is cheap.
+    fn next_effort(&self, bytes: usize) -> Effort {
+        if self.used.load(Ordering::Relaxed) {
+            return Effort::Everything;
+        }
+        self.used.store(true, Ordering::Relaxed);
+        if bytes < PATTERNS_REPAID { Effort::Loops } else { Effort::Patterns }
+    }
+
+    /// Calls `transfer` with a plan for moving `bytes`.
     pub fn with<T>(
         &self,
         tree: &Node,
@@ -143,11 +154,10 @@ impl Plans {
         bytes: usize,
         transfer: impl FnOnce(&Plan) -> T,
     ) -> Result<T> {
-        if self.used.load(Ordering::Relaxed) {
+        let effort = self.next_effort(bytes);
+        if effort == Effort::Everything {
             return self.lasting(tree, direction, count).map(transfer);
         }
-        self.used.store(true, Ordering::Relaxed);
-        let effort = if bytes < PATTERNS_REPAID { Effort::Loops } else { Effort::Patterns };
         let form = Form::repeat(count, tree.extent(), normalise(tree, View::Bytes)?);
         Ok(transfer(&Plan::new(tree, form, Target::new(self.cap, direction), effort)))
     }

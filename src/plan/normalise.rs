@@ -14,9 +14,8 @@ use crate::tree::{Blocks, List, Member, Node, Placement};
 pub(crate) enum View<'v> {
     /// Bytes, so that all runs that touch can merge.
     Bytes,
-    /// The leaf that stands for each element.
-    #[allow(dead_code)]
-    Elements(&'v dyn Fn(Element) -> Leaf),
+    /// The form that stands for each element.
+    Elements(&'v dyn Fn(Element) -> Result<Arc<Form>>),
 }
 
 /// The form of one item of `tree`, which has data, and whose stream in this view fits `isize`. Its origin is
@@ -72,7 +71,7 @@ impl Normaliser<'_> {
     fn element(&self, element: Element, abi: &Abi) -> Result<Arc<Form>> {
         let bytes = |count| Form::run(Leaf::BYTE, count);
         match (self.view, abi.parts(element)) {
-            (View::Elements(leaf), _) => Ok(Form::run(leaf(element), 1)),
+            (View::Elements(form), _) => form(element),
             (View::Bytes, Parts::Pair(value)) if value.index_offset() > value.size() => {
                 let index =
                     Placed { offset: value.index_offset() as i64, form: bytes(abi.size_of(Element::I32)) };

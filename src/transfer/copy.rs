@@ -19,7 +19,7 @@ struct Stage([MaybeUninit<u8>; STAGE]);
 impl Items<'_> {
     /// Does what packing these items of `source` and unpacking them as `to` in `target` would, without a
     /// buffer for the stream. Returns its length, which may be less than `to` holds. A reduction set on `to`
-    /// applies.
+    /// applies, and so does external32 on either side.
     ///
     /// ```
     /// use dtpack::Datatype;
@@ -46,6 +46,7 @@ impl Items<'_> {
     /// The data bytes of these items at `source` must be readable, and those of `to` at `target` writable.
     /// The two must not overlap, and no other thread may write either or read the target meanwhile.
     pub unsafe fn copy_raw(&self, source: *const u8, to: &Items, target: *mut u8) -> Result<usize> {
+        self.check_overwrites()?;
         let size = self.packed_size()?;
         let whole = to.piece(Direction::Unpack, 0, size)?;
         if whole.end < size {
@@ -56,10 +57,17 @@ impl Items<'_> {
                 items.check_alignment(address)?;
             }
         }
-        let from = Items { whole_elements: false, ..self.allow_misaligned() };
+        let from = Items { whole_elements: self.is_external, ..self.allow_misaligned() };
         let to = to.allow_misaligned();
-        // SAFETY: the caller's promise. Everything that could refuse a later piece has been checked.
-        unsafe { copy(from, source, to, target, size) }.map(|()| size)
+        from.check_task()?;
+        to.check_task()?;
+        // SAFETY: the caller's promise. Everything that could refuse a later piece is checked before the copy.
+        unsafe {
+            if from.may_not_fit() || to.may_not_fit() {
+                through_stage(from, source, size, |stage, length, done| to.scan(stage, length, done))?;
+            }
+            copy(from, source, to, target, size).map(|()| size)
+        }
     }
 }
 
@@ -68,18 +76,18 @@ unsafe fn copy(from: Items, source: *const u8, to: Items, target: *mut u8, size:
     let (from_segments, to_segments) = (from.segment_count()?, to.segment_count()?);
     let is_long = |segments: usize, items: &Items| {
         let bytes = items.tree().size() as usize * items.count;
-        size > STAGE && !to.whole_elements && bytes / segments >= LONG_SEGMENT
+        size > STAGE && !to.whole_elements && !from.whole_elements && bytes / segments >= LONG_SEGMENT
     };
     let address = |base: *const u8, offset| {
         std::ptr::with_exposed_provenance_mut::<u8>(base.expose_provenance().wrapping_add_signed(offset))
     };
-    // SAFETY: a segment of one side is valid memory that holds exactly its part of the stream, so it can be
-    // the packed side of the other. So can the stage, for the bytes that were just packed into it.
+    // SAFETY: a segment of a side that only copies is valid memory that holds exactly its part of the stream,
+    // so it can be the packed side of the other. So can the stage, for the bytes that were packed into it.
     unsafe {
         let mut done = 0;
-        if from_segments == 1 {
+        if from_segments == 1 && from.only_copies() {
             to.unpack_raw(from.first_byte(source.cast_mut()), size, target, 0)?;
-        } else if to_segments == 1 {
+        } else if to_segments == 1 && to.only_copies() {
             from.pack_raw(source, 0, to.first_byte(target), size)?;
         } else if from_segments <= to_segments && is_long(from_segments, &from) {
             for segment in from.segments(0)? {
@@ -93,11 +101,31 @@ unsafe fn copy(from: Items, source: *const u8, to: Items, target: *mut u8, size:
                 }
             }
         } else {
-            let mut stage = MaybeUninit::<Stage>::uninit();
-            let stage = (&raw mut (*stage.as_mut_ptr()).0).cast::<u8>();
-            while done < size {
-                let length = from.pack_raw(source, done, stage, STAGE)?;
-                done += to.unpack_raw(stage, length, target, done)?;
+            through_stage(from, source, size, |stage, length, done| {
+                to.unpack_raw(stage, length, target, done)
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// Hands `take` pieces of the stream, each with its length and offset. What it does not use starts the next.
+unsafe fn through_stage(
+    from: Items,
+    source: *const u8,
+    size: usize,
+    take: impl Fn(*const u8, usize, usize) -> Result<usize>,
+) -> Result<()> {
+    let (mut stage, mut done, mut held) = (MaybeUninit::<Stage>::uninit(), 0, 0);
+    // SAFETY: the caller vouches for `source`, and the stage never holds more than `STAGE` bytes.
+    unsafe {
+        let stage = (&raw mut (*stage.as_mut_ptr()).0).cast::<u8>();
+        while done < size {
+            held += from.pack_raw(source, done + held, stage.add(held), STAGE - held)?;
+            let used = take(stage, held, done)?;
+            (done, held) = (done + used, held - used);
+            if held > 0 {
+                stage.copy_from(stage.add(used), held);
             }
         }
     }

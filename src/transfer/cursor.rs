@@ -127,6 +127,8 @@ impl Unpacker<'_> {
 
 impl io::Read for Packer<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // A reader may not look at the buffer that it fills.
+        self.cursor.items.check_overwrites()?;
         if self.cursor.carried == 0 {
             let length = self.pack(buffer)?;
             if length > 0 || buffer.is_empty() || self.remaining() == 0 {

@@ -1,6 +1,7 @@
 //! A count of a type, with the options for moving it.
 
 use crate::kernel::Direction;
+use crate::kernel::element::Op;
 use crate::plan::Explanation;
 use crate::tree::Node;
 use crate::{Datatype, Result, check};
@@ -22,13 +23,23 @@ pub struct Items<'t> {
     pub(super) origin: usize,
     pub(super) checks_alignment: bool,
     pub(super) whole_elements: bool,
+    pub(super) op: Option<Op>,
+    pub(super) is_external: bool,
 }
 
 impl Datatype {
     /// `count` items of this type.
     #[inline]
     pub fn items(&self, count: usize) -> Items<'_> {
-        Items { datatype: self, count, origin: 0, checks_alignment: true, whole_elements: false }
+        Items {
+            datatype: self,
+            count,
+            origin: 0,
+            checks_alignment: true,
+            whole_elements: false,
+            op: None,
+            is_external: false,
+        }
     }
 }
 
@@ -71,6 +82,9 @@ impl<'t> Items<'t> {
     /// The length of the packed stream.
     #[inline(always)]
     pub fn packed_size(&self) -> Result<usize> {
+        if self.is_external {
+            return self.external_size();
+        }
         check::stream_size(self.tree(), self.tree().size(), self.count)
     }
 

@@ -2,6 +2,7 @@
 
 mod copy;
 mod cursor;
+mod elementwise;
 mod items;
 mod raw;
 mod segments;

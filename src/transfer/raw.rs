@@ -28,7 +28,8 @@ impl Items<'_> {
     ///
     /// # Safety
     /// The data bytes of all items at `base` must be readable. `packed` must be writable for as many bytes
-    /// as are packed, and must not overlap them. No other thread may write either meanwhile.
+    /// as are packed, and must not overlap them. No other thread may write either meanwhile. A reduction
+    /// also reads `packed`. With it or external32, every number that is read must be initialised.
     #[inline(always)]
     pub unsafe fn pack_raw(
         &self,
@@ -45,7 +46,8 @@ impl Items<'_> {
     ///
     /// # Safety
     /// `packed` must be readable for `length` bytes. The data bytes of all items at `base` must be writable,
-    /// and must not overlap those. No other thread may use the bytes that are written meanwhile.
+    /// and must not overlap those. No other thread may use the bytes that are written meanwhile. A reduction
+    /// also reads those. With it or external32, every number that is read must be initialised.
     #[inline(always)]
     pub unsafe fn unpack_raw(
         &self,
@@ -72,6 +74,10 @@ impl Items<'_> {
         if self.checks_alignment {
             self.check_alignment(base.addr())?;
         }
+        if !self.only_copies() {
+            // SAFETY: the caller's promise.
+            return unsafe { Self::transfer_elements(*self, direction, base, offset, packed, limit) };
+        }
         let is_whole =
             offset == 0 && size > 0 && (limit == size || (direction == Direction::Pack && limit > size));
         match self.datatype.plans.ready(direction, self.count) {
@@ -86,7 +92,7 @@ impl Items<'_> {
     }
 
     #[inline(never)]
-    unsafe fn transfer_piece(
+    pub(super) unsafe fn transfer_piece(
         self,
         direction: Direction,
         base: *mut u8,
@@ -118,9 +124,9 @@ impl Items<'_> {
         if !self.whole_elements {
             return Ok(offset..end);
         }
-        let round = |byte| if byte == 0 || byte == size { byte } else { self.tree().element_start(byte) };
-        match round(offset) {
-            start if start == offset => Ok(offset..round(end)),
+        let round = |byte| if byte == 0 || byte == size { Ok(byte) } else { self.element_start(byte) };
+        match round(offset)? {
+            start if start == offset => Ok(offset..round(end)?),
             start => Err(Error::InsideElement { offset, start }),
         }
     }

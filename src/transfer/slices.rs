@@ -39,12 +39,13 @@ impl Items<'_> {
         typed: &[T],
         packed: &'p mut [MaybeUninit<u8>],
     ) -> Result<&'p mut [u8]> {
+        self.check_overwrites()?;
         self.check_room(packed.len())?;
         self.check_inside(typed)?;
         // SAFETY: the items lie in `typed`, the limit is `packed`'s length, and the borrows cannot overlap.
         let size =
             unsafe { self.pack_raw(typed.as_ptr().cast(), 0, packed.as_mut_ptr().cast(), packed.len())? };
-        // SAFETY: that many bytes were copied from `typed`, which has none uninitialised.
+        // SAFETY: that many bytes were made from `typed`, which has none uninitialised.
         Ok(unsafe { packed[..size].assume_init_mut() })
     }
 

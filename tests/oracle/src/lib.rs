@@ -4,7 +4,9 @@
 //! [`Typemap`], and the functions in [`check`] panic where the two disagree. A [`Case`] is a random `Spec`
 //! with a count, drawn from a fuzzer's bytes or by [`for_all`].
 
+pub mod arithmetic;
 pub mod check;
+mod external32;
 pub mod fuzz;
 mod generate;
 mod guarded;

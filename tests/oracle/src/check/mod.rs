@@ -1,6 +1,7 @@
 //! Comparisons of the engine with the oracle. Each panics at the first difference.
 
 mod checkers;
+mod elementwise;
 mod memory;
 mod queries;
 mod scene;
@@ -8,6 +9,7 @@ mod segments;
 mod transfer;
 
 pub use checkers::{alignment, buffers};
+pub use elementwise::{external32, reduction, reduction_with};
 pub use queries::{bounds, element_counts, introspection};
 pub use segments::{copy, segments};
 pub use transfer::{cursors, pieces, raw, whole, whole_elements};

@@ -1,0 +1,269 @@
+//! The loops that apply a rule to many values, always in order.
+//!
+//! Each function here is unsafe in the same way: every source value must be readable, every target value
+//! writable (and readable, if the rule reads it), and no source may overlap a target. Targets in different rows
+//! may overlap each other. Steps are taken by wrapping arithmetic, as rows may lie in different allocations.
+
+use std::mem::MaybeUninit;
+
+use super::rule::{Effort, Rule, Stored};
+use crate::kernel::Isa;
+
+/// From this many bytes on, each row is a call to the loop with the widest vectors. Powers of two.
+const fn long_row(effort: Effort) -> usize {
+    match effort {
+        Effort::Scalar => 0,
+        Effort::Vectors => 32,
+        Effort::Unrolled => 128,
+    }
+}
+
+/// The vector width that needs no run-time check.
+const BASELINE: usize = 16;
+
+/// `count` rows of `width` adjacent values each.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows {
+    pub target: *mut u8,
+    pub source: *const u8,
+    pub target_step: isize,
+    pub source_step: isize,
+    pub count: usize,
+    pub width: usize,
+}
+
+impl Rows {
+    #[inline(always)]
+    fn row(&self, index: usize) -> (*mut u8, *const u8) {
+        let along = |step: isize| step.wrapping_mul(index as isize);
+        (
+            self.target.wrapping_offset(along(self.target_step)),
+            self.source.wrapping_offset(along(self.source_step)),
+        )
+    }
+
+    #[inline(always)]
+    fn strided(self) -> impl Iterator<Item = (*mut u8, *const u8)> {
+        (0..self.count).map(move |index| self.row(index))
+    }
+
+    /// The offsets take the place of the target's step, or else of the source's.
+    #[inline(always)]
+    fn listed(self, offsets: &[i32], to_list: bool) -> impl Iterator<Item = (*mut u8, *const u8)> {
+        offsets.iter().enumerate().map(move |(index, &offset)| match to_list {
+            true => (self.target.wrapping_offset(offset as isize), self.row(index).1),
+            false => (self.row(index).0, self.source.wrapping_offset(offset as isize)),
+        })
+    }
+}
+
+type Run = unsafe fn(*mut u8, *const u8, usize);
+
+/// One rule's loops at one instruction-set level.
+#[derive(Clone, Copy)]
+pub(crate) struct Loops {
+    run: Run,
+    strided: unsafe fn(&Rows),
+    /// With the list on the source's side, and on the target's.
+    listed: [unsafe fn(&Rows, &[i32]); 2],
+    /// The width from which rows go to `run`.
+    long_row: usize,
+    has_vectors: bool,
+}
+
+impl Loops {
+    /// The machine must have `isa`.
+    pub(super) fn of<R: Rule>(isa: Isa) -> Self {
+        let baseline = Self {
+            run: run::<R, BASELINE>,
+            strided: strided::<R>,
+            listed: [listed::<R, false>, listed::<R, true>],
+            long_row: (long_row(R::EFFORT) / R::Target::SIZE).max(2),
+            has_vectors: !matches!(R::EFFORT, Effort::Scalar),
+        };
+        if const { matches!(R::EFFORT, Effort::Scalar) } {
+            return baseline;
+        }
+        match isa {
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Isa::Avx2 | Isa::Avx512 => Self {
+                run: if isa == Isa::Avx2 { x86::run_avx2::<R> } else { x86::run_avx512::<R> },
+                strided: if const { matches!(R::EFFORT, Effort::Unrolled) } {
+                    x86::strided_avx2::<R>
+                } else {
+                    baseline.strided
+                },
+                ..baseline
+            },
+            _ => baseline,
+        }
+    }
+
+    /// Whether runs use vectors. Then sources and targets have one size, a power of two, and always fit.
+    pub fn has_vectors(&self) -> bool {
+        self.has_vectors
+    }
+
+    /// # Safety
+    /// See the module.
+    #[inline]
+    pub unsafe fn run(&self, target: *mut u8, source: *const u8, count: usize) {
+        // SAFETY: the caller's; `of` chose a loop that this machine can run.
+        unsafe { (self.run)(target, source, count) }
+    }
+
+    /// # Safety
+    /// See the module.
+    #[inline]
+    pub unsafe fn strided(&self, rows: &Rows) {
+        // SAFETY: as in `run`.
+        unsafe {
+            match rows.width < self.long_row {
+                true => (self.strided)(rows),
+                false => rows.strided().for_each(|(target, source)| self.run(target, source, rows.width)),
+            }
+        }
+    }
+
+    /// One row at each of `offsets`, which place the targets if `to_list`, and else the sources.
+    ///
+    /// # Safety
+    /// See the module.
+    #[inline]
+    pub unsafe fn listed(&self, rows: &Rows, offsets: &[i32], to_list: bool) {
+        // SAFETY: as in `run`.
+        unsafe {
+            match rows.width < self.long_row {
+                true => self.listed[usize::from(to_list)](rows, offsets),
+                false => rows.listed(offsets, to_list).for_each(|(to, from)| self.run(to, from, rows.width)),
+            }
+        }
+    }
+}
+
+/// `N` adjacent values. Every load comes before the first store, which lets the compiler use one vector.
+#[inline(always)]
+unsafe fn lanes<R: Rule, const N: usize>(target: *mut u8, source: *const u8) {
+    let mut results = [MaybeUninit::<R::Target>::uninit(); N];
+    // SAFETY: the module's; the first loop fills `results`.
+    unsafe {
+        for (lane, result) in results.iter_mut().enumerate() {
+            let old = || R::Target::load(target.add(lane * R::Target::SIZE));
+            result.write(R::apply(R::Source::load(source.add(lane * R::Source::SIZE)), old));
+        }
+        for (lane, result) in results.iter().enumerate() {
+            result.assume_init().store(target.add(lane * R::Target::SIZE));
+        }
+    }
+}
+
+/// Fewer than `LIMIT` bytes, in one exact step for each bit of `count`.
+#[inline(always)]
+unsafe fn short<R: Rule, const LIMIT: usize>(mut target: *mut u8, mut source: *const u8, count: usize) {
+    macro_rules! steps {
+        ($($lanes:literal)*) => {$(
+            if const { $lanes * R::Target::SIZE < LIMIT } {
+                if count & $lanes != 0 {
+                    // SAFETY: the module's; the steps add up to `count`.
+                    unsafe {
+                        lanes::<R, $lanes>(target, source);
+                        target = target.add($lanes * R::Target::SIZE);
+                        source = source.add($lanes * R::Source::SIZE);
+                    }
+                }
+            }
+        )*};
+    }
+    steps!(64 32 16 8 4 2 1);
+    let _ = (target, source);
+}
+
+/// Whole vectors of `VECTOR` bytes, then what is left.
+#[inline(always)]
+unsafe fn run<R: Rule, const VECTOR: usize>(mut target: *mut u8, mut source: *const u8, count: usize) {
+    macro_rules! whole {
+        ($lanes:literal) => {
+            for _ in 0..count / $lanes {
+                // SAFETY: the module's.
+                unsafe {
+                    lanes::<R, $lanes>(target, source);
+                    target = target.add($lanes * R::Target::SIZE);
+                    source = source.add($lanes * R::Source::SIZE);
+                }
+            }
+        };
+        ($($lanes:literal)*) => {$(
+            if const { $lanes * R::Target::SIZE == VECTOR } {
+                whole!($lanes)
+            }
+        )*};
+    }
+    if const { matches!(R::EFFORT, Effort::Scalar) } {
+        whole!(1)
+    } else {
+        whole!(64 32 16 8 4 2);
+        // SAFETY: the module's; these are the bits of `count` that no whole vector took.
+        unsafe { short::<R, VECTOR>(target, source, count) }
+    }
+}
+
+/// `width` is below the rule's `long_row`, or is one.
+#[inline(always)]
+unsafe fn each_row<R: Rule>(rows: impl Iterator<Item = (*mut u8, *const u8)>, width: usize) {
+    macro_rules! each {
+        ($row:expr $(, $width:expr)?) => {
+            for (target, source) in rows {
+                // SAFETY: the module's.
+                unsafe { $row(target, source $(, $width)?) }
+            }
+        };
+    }
+    if const { matches!(R::EFFORT, Effort::Unrolled) } {
+        const LIMIT: usize = long_row(Effort::Unrolled);
+        match width {
+            1 => each!(lanes::<R, 1>),
+            2 => each!(lanes::<R, 2>),
+            3 => each!(short::<R, LIMIT>, 3),
+            4 => each!(lanes::<R, 4>),
+            _ => each!(short::<R, LIMIT>, width),
+        }
+    } else if const { matches!(R::EFFORT, Effort::Vectors) } && width > 1 {
+        each!(short::<R, { long_row(Effort::Vectors) }>, width)
+    } else {
+        each!(lanes::<R, 1>)
+    }
+}
+
+#[inline(always)]
+unsafe fn strided<R: Rule>(rows: &Rows) {
+    // SAFETY: the module's.
+    unsafe { each_row::<R>(rows.strided(), rows.width) }
+}
+
+unsafe fn listed<R: Rule, const TO_LIST: bool>(rows: &Rows, offsets: &[i32]) {
+    // SAFETY: the module's.
+    unsafe { each_row::<R>(rows.listed(offsets, TO_LIST), rows.width) }
+}
+
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+mod x86 {
+    use super::{Rows, Rule, run, strided};
+
+    #[target_feature(enable = "avx2")]
+    pub unsafe fn run_avx2<R: Rule>(target: *mut u8, source: *const u8, count: usize) {
+        // SAFETY: the parent module's.
+        unsafe { run::<R, 32>(target, source, count) }
+    }
+
+    #[target_feature(enable = "avx2")]
+    pub unsafe fn strided_avx2<R: Rule>(rows: &Rows) {
+        // SAFETY: the parent module's.
+        unsafe { strided::<R>(rows) }
+    }
+
+    #[target_feature(enable = "avx512f,avx512bw,avx512vl")]
+    pub unsafe fn run_avx512<R: Rule>(target: *mut u8, source: *const u8, count: usize) {
+        // SAFETY: the parent module's.
+        unsafe { run::<R, 64>(target, source, count) }
+    }
+}

@@ -1,0 +1,118 @@
+//! Plans that look at the elements: reductions and external32. Both walk a normal form whose leaves are numbers.
+
+mod choose;
+mod estimate;
+mod staged;
+mod task;
+mod walk;
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use choose::{Chooser, Step};
+pub(crate) use task::{External, Task};
+use walk::Walker;
+
+use super::choose::Effort;
+use super::form::Form;
+use super::{Plans, cached, of_items};
+use crate::kernel::{Direction, Target};
+use crate::tree::Node;
+use crate::{Error, Result};
+
+/// One task in one direction, for either one item or any greater number.
+pub(crate) struct ElementPlan {
+    form: Arc<Form>,
+    step: Arc<Step>,
+    direction: Direction,
+    /// Whether some value might not fit.
+    scans: bool,
+}
+
+impl ElementPlan {
+    fn new(tree: &Node, task: Task, repeated: bool, target: Target, effort: Effort) -> Result<Self> {
+        let form = of_items(tree, &task.form(tree)?, repeated);
+        let mut chooser = Chooser::new(task, tree.dialect.abi, target, effort);
+        let step = chooser.step(&form);
+        Ok(Self { form, step, direction: target.direction, scans: chooser.may_not_fit })
+    }
+
+    /// Transfers `bytes` of the stream, which are whole elements. `packed` is the place of the first of them.
+    ///
+    /// # Safety
+    /// The bytes must lie within items that the plan is for. Both sides must be valid for them and must not
+    /// overlap. A reduction also reads its destination.
+    pub unsafe fn run(&self, typed: *mut u8, packed: *mut u8, bytes: Range<usize>) -> Result<()> {
+        // SAFETY: the caller's promise, and the step was chosen for this form.
+        unsafe {
+            self.scan(typed, packed, bytes.clone())?;
+            Walker::moving(self.direction).start(&self.form, &self.step, typed, packed, bytes);
+        }
+        Ok(())
+    }
+
+    /// Refuses the first value that does not fit.
+    ///
+    /// # Safety
+    /// As [`Self::run`], but only the source need be valid.
+    #[inline]
+    pub unsafe fn scan(&self, typed: *mut u8, packed: *mut u8, bytes: Range<usize>) -> Result<()> {
+        let (scanner, start) = (Walker::scanning(self.direction), bytes.start);
+        if self.scans {
+            // SAFETY: the caller's promise, and the step was chosen for this form.
+            unsafe { scanner.start(&self.form, &self.step, typed, packed, bytes) };
+        }
+        match scanner.first_misfit() {
+            Some((place, element)) => {
+                Err(Error::DoesNotFit { element, offset: start + (place - packed.addr()) })
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// The plans of one type, by task, then by direction, then by whether there are several items.
+#[derive(Default)]
+pub(super) struct Cache {
+    plans: [[[OnceLock<Box<ElementPlan>>; 2]; 2]; Task::COUNT],
+    external: OnceLock<External>,
+}
+
+impl Plans {
+    fn element_cache(&self) -> &Cache {
+        self.cache().elementwise.get_or_init(Box::default)
+    }
+
+    /// What external32 makes of the type.
+    #[inline]
+    pub fn external(&self, tree: &Node) -> Result<&External> {
+        cached(&self.element_cache().external, || External::new(tree))
+    }
+
+    #[inline]
+    pub fn ready_for(&self, task: Task, direction: Direction, count: usize) -> Option<&ElementPlan> {
+        let plans = &self.cache.get()?.elementwise.get()?.plans;
+        Some(plans[task.index()][direction as usize][usize::from(count > 1)].get()?)
+    }
+
+    /// As [`Self::with`], for a task that has passed its check.
+    pub fn with_task(
+        &self,
+        tree: &Node,
+        task: Task,
+        direction: Direction,
+        count: usize,
+        bytes: usize,
+        transfer: impl FnOnce(&ElementPlan) -> Result<()>,
+    ) -> Result<()> {
+        let plan = |effort| ElementPlan::new(tree, task, count > 1, Target::new(self.cap, direction), effort);
+        match self.next_effort(bytes) {
+            Effort::Everything => {
+                let cell =
+                    &self.element_cache().plans[task.index()][direction as usize][usize::from(count > 1)];
+                transfer(cached(cell, || plan(Effort::Everything).map(Box::new))?)
+            }
+            effort => transfer(&plan(effort)?),
+        }
+    }
+}
