@@ -10,6 +10,7 @@ macro_rules! pages {
 pages! {
     external32 = "docs/external32.md",
     flattened_format = "docs/flattened-format.md",
+    guide = "docs/guide.md",
     notation = "docs/notation.md",
     portability = "docs/portability.md",
     reductions = "docs/reductions.md",
