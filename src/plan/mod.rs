@@ -162,6 +162,12 @@ impl Plans {
         Ok(transfer(&Plan::new(tree, form, Target::new(self.cap, direction), effort)))
     }
 
+    /// Whether `count` items are proven to name no byte twice.
+    #[cfg(feature = "rayon")]
+    pub fn is_disjoint(&self, tree: &Node, count: usize) -> Result<bool> {
+        Ok(Form::repeat(count, tree.extent(), self.form(tree, 1)?.clone()).reach().is_disjoint)
+    }
+
     pub fn explain(&self, tree: &Node, direction: Direction, count: usize) -> Result<Explanation> {
         let form = Form::repeat(count, tree.extent(), self.form(tree, 1)?.clone());
         Ok(Explanation::new(&form, self.lasting(tree, direction, count)?))

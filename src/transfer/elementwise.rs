@@ -71,7 +71,7 @@ impl<'t> Items<'t> {
 
     /// For a transfer that does not only copy.
     #[inline]
-    fn task(&self) -> Result<Task> {
+    pub(super) fn task(&self) -> Result<Task> {
         match self.op {
             Some(_) if self.is_external => Err(Error::ReducingExternal32),
             Some(op) => Ok(Task::Reduce(op)),

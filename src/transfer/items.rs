@@ -25,6 +25,8 @@ pub struct Items<'t> {
     pub(super) whole_elements: bool,
     pub(super) op: Option<Op>,
     pub(super) is_external: bool,
+    #[cfg(feature = "rayon")]
+    pub(super) is_parallel: bool,
 }
 
 impl Datatype {
@@ -39,6 +41,8 @@ impl Datatype {
             whole_elements: false,
             op: None,
             is_external: false,
+            #[cfg(feature = "rayon")]
+            is_parallel: false,
         }
     }
 }

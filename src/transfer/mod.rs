@@ -4,6 +4,8 @@ mod copy;
 mod cursor;
 mod elementwise;
 mod items;
+#[cfg(feature = "rayon")]
+mod parallel;
 mod raw;
 mod segments;
 mod slices;

@@ -62,7 +62,7 @@ impl Items<'_> {
 
     /// Keeps in line only what a planned, whole transfer needs.
     #[inline(always)]
-    unsafe fn transfer(
+    pub(super) unsafe fn transfer(
         &self,
         direction: Direction,
         base: *mut u8,
@@ -73,6 +73,11 @@ impl Items<'_> {
         let size = self.packed_size()?;
         if self.checks_alignment {
             self.check_alignment(base.addr())?;
+        }
+        #[cfg(feature = "rayon")]
+        if self.may_split(size.min(limit)) {
+            // SAFETY: the caller's promise.
+            return unsafe { Self::transfer_in_shares(*self, direction, base, offset, packed, limit) };
         }
         if !self.only_copies() {
             // SAFETY: the caller's promise.

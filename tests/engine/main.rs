@@ -5,6 +5,7 @@ mod bad_arguments;
 mod checkers;
 mod known_faults;
 mod limits;
+mod parallel;
 mod queries;
 mod reach;
 mod seeds;

@@ -95,6 +95,20 @@ impl Plans {
         Some(plans[task.index()][direction as usize][usize::from(count > 1)].get()?)
     }
 
+    /// As [`Self::lasting`], for a task that has passed its check.
+    pub fn lasting_for(
+        &self,
+        tree: &Node,
+        task: Task,
+        direction: Direction,
+        count: usize,
+    ) -> Result<&ElementPlan> {
+        let target = Target::new(self.cap, direction);
+        let make = || ElementPlan::new(tree, task, count > 1, target, Effort::Everything).map(Box::new);
+        let cell = &self.element_cache().plans[task.index()][direction as usize][usize::from(count > 1)];
+        cached(cell, make).map(Box::as_ref)
+    }
+
     /// As [`Self::with`], for a task that has passed its check.
     pub fn with_task(
         &self,
@@ -105,14 +119,11 @@ impl Plans {
         bytes: usize,
         transfer: impl FnOnce(&ElementPlan) -> Result<()>,
     ) -> Result<()> {
-        let plan = |effort| ElementPlan::new(tree, task, count > 1, Target::new(self.cap, direction), effort);
         match self.next_effort(bytes) {
-            Effort::Everything => {
-                let cell =
-                    &self.element_cache().plans[task.index()][direction as usize][usize::from(count > 1)];
-                transfer(cached(cell, || plan(Effort::Everything).map(Box::new))?)
+            Effort::Everything => transfer(self.lasting_for(tree, task, direction, count)?),
+            effort => {
+                transfer(&ElementPlan::new(tree, task, count > 1, Target::new(self.cap, direction), effort)?)
             }
-            effort => transfer(&plan(effort)?),
         }
     }
 }
