@@ -14,9 +14,20 @@ fn segment_count(datatype: &Datatype, count: usize) -> Outcome<usize> {
     Ok(if datatype.size() == 0 { 1 } else { datatype.items(count).segment_count()? })
 }
 
+/// MPICH asks about two items of every type that it makes, even one that fills most of the address range.
+fn segments_of_two(datatype: &Datatype) -> Outcome<usize> {
+    segment_count(datatype, 2).or_else(|_| {
+        let of_one = segment_count(datatype, 1)?;
+        Ok(if of_one == 1 && datatype.extent() == datatype.size() as i64 { 1 } else { 2 * of_one })
+    })
+}
+
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn yaksa_iov_len(count: usize, datatype: Type, segments: Out<usize>) -> c_int {
-    status("yaksa_iov_len", || segments.required("segments")?.set(segment_count(datatype.get()?, count)?))
+    status("yaksa_iov_len", || {
+ let (datatype, segments) = (datatype.get()?, segments.required("segments")?);
+ segments.set(if count == 2 { segments_of_two(datatype) } else { segment_count(datatype, count) }?)
+})
 }
 
 #[unsafe(no_mangle)]
