@@ -65,7 +65,7 @@ impl Fault {
         MESSAGE.set(message);
         match self {
             Self::NoHandle | Self::Engine(dtpack::Error::OutOfMemory { .. }) => OUT_OF_MEM,
-            Self::Unsupported(_) => NOT_SUPPORTED,
+            Self::Unsupported(_) | Self::Engine(dtpack::Error::Unsupported { .. }) => NOT_SUPPORTED,
             _ => INTERNAL,
         }
     }

@@ -25,9 +25,9 @@ fn segments_of_two(datatype: &Datatype) -> Outcome<usize> {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn yaksa_iov_len(count: usize, datatype: Type, segments: Out<usize>) -> c_int {
     status("yaksa_iov_len", || {
- let (datatype, segments) = (datatype.get()?, segments.required("segments")?);
- segments.set(if count == 2 { segments_of_two(datatype) } else { segment_count(datatype, count) }?)
-})
+        let (datatype, segments) = (datatype.get()?, segments.required("segments")?);
+        segments.set(if count == 2 { segments_of_two(datatype) } else { segment_count(datatype, count) }?)
+    })
 }
 
 #[unsafe(no_mangle)]

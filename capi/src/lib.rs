@@ -22,6 +22,7 @@ mod arguments;
 mod builtin;
 mod constructors;
 mod copy;
+mod external32;
 mod fault;
 mod flatten;
 mod info;
@@ -33,8 +34,10 @@ mod table;
 mod transfer;
 mod types;
 
+pub use arguments::Out;
 pub use constructors::*;
 pub use copy::*;
+pub use external32::*;
 pub use fault::dtpack_last_error;
 pub use flatten::*;
 pub use info::*;

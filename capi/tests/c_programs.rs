@@ -32,7 +32,8 @@ fn output_of(command: &mut Command) -> String {
 }
 
 fn run_program(name: &str, library_name: &str) {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{}-{name}-{library_name}", env!("TARGET")));
+    let folder =
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{}-{name}-{library_name}", env!("TARGET")));
     let _ = fs::remove_dir_all(&folder);
     fs::create_dir_all(&folder).unwrap();
     // The loader looks for the soname, so this also checks that.
