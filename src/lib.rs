@@ -1,4 +1,26 @@
 //! A pack and unpack engine for MPI datatypes.
+//!
+//! A [`Datatype`] says which bytes of memory, in which order, make up a message. dtpack moves those bytes to
+//! and from a contiguous stream, with vector kernels that it chooses at run time.
+//!
+//! ```
+//! use dtpack::Datatype;
+//!
+//! let (matrix, mut other) = ([1, 2, 3, 4, 5, 6], [0; 6]);
+//! let column = Datatype::vector(2, 1, 3, &Datatype::of::<i32>())?;
+//! let packed = column.pack_to_vec(&matrix)?;
+//! column.unpack(&packed, &mut other)?;
+//! assert_eq!(other, [1, 0, 0, 4, 0, 0]);
+//! # Ok::<(), dtpack::Error>(())
+//! ```
+//!
+//! | To | See |
+//! | --- | --- |
+//! | Build, print, flatten or inspect a type | [`Datatype`] |
+//! | Move several items, pieces or raw memory; reduce, copy, convert to external32, list segments | [`Items`] |
+//! | Stream to a file or socket | [`Packer`], [`Unpacker`] |
+//! | Move Rust structs and `ndarray` views | [`Pack`], [`Record`] |
+//! | Work out another machine's layouts | [`Abi`], [`Dialect`] |
 
 mod abi;
 mod check;
