@@ -1,6 +1,6 @@
 //! A pack and unpack engine for MPI datatypes.
 //!
-//! A [`Datatype`] says which bytes of memory, in which order, make up a message. dtpack moves those bytes to
+//! A [`struct@Datatype`] says which bytes of memory, in which order, make up a message. dtpack moves those bytes to
 //! and from a contiguous stream, with vector kernels that it chooses at run time.
 //!
 //! ```
@@ -16,7 +16,7 @@
 //!
 //! | To | See |
 //! | --- | --- |
-//! | Build, print, flatten or inspect a type | [`Datatype`] |
+//! | Build, print, flatten or inspect a type | [`struct@Datatype`] |
 //! | Move several items, pieces or raw memory; reduce, copy, convert to external32, list segments | [`Items`] |
 //! | Stream to a file or socket | [`Packer`], [`Unpacker`] |
 //! | Move Rust structs and `ndarray` views | [`Pack`], [`Record`] |

@@ -12,7 +12,7 @@ use crate::{Datatype, Error, Order, Result};
 
 /// Some of the records in a slice of `T`, in some order.
 ///
-/// Any [`Datatype`] could name a byte of padding, so its safe transfers need slices that have none. A selection
+/// Any [`struct@Datatype`] could name a byte of padding, so its safe transfers need slices that have none. A selection
 /// counts in whole records, and so serves every [`Record`]. Keep one that is used again: it holds its plan.
 ///
 /// ```

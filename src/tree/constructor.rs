@@ -9,7 +9,7 @@ use crate::abi::Element;
 
 /// The constructor and arguments that made a type: MPI's envelope and contents.
 ///
-/// The fields are the arguments of the [`Datatype`](crate::Datatype) function of the same name.
+/// The fields are the arguments of the [`Datatype`](struct@crate::Datatype) function of the same name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the variants mirror documented functions")]
 pub enum Constructor<T> {
