@@ -190,7 +190,8 @@ typedef uint64_t yaksa_request_t;
 #define YAKSA_REQUEST__NULL ((yaksa_request_t) 0)
 
 int yaksa_ipack(const void *typed, uintptr_t count, yaksa_type_t type, uintptr_t offset, void *packed,
-                uintptr_t limit, uintptr_t *moved, yaksa_info_t info, yaksa_op_t op, yaksa_request_t *request);
+                uintptr_t limit, uintptr_t *moved, yaksa_info_t info, yaksa_op_t op,
+                yaksa_request_t *request);
 int yaksa_iunpack(const void *packed, uintptr_t length, void *typed, uintptr_t count, yaksa_type_t type,
                   uintptr_t offset, uintptr_t *moved, yaksa_info_t info, yaksa_op_t op,
                   yaksa_request_t *request);

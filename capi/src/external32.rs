@@ -32,7 +32,7 @@ pub unsafe extern "C" fn dtpack_pack_external32(
     let op = Operation::REPLACE;
     let transfer = Transfer { direction: Pack, typed, count, datatype, offset, packed, length, info, op };
     // SAFETY: the C contract.
-    unsafe { transfer.run_with("dtpack_pack_external32", moved, |items| items.external32()) }
+    status("dtpack_pack_external32", move || unsafe { transfer.run_with(moved, |items| items.external32()) })
 }
 
 #[unsafe(no_mangle)]
@@ -49,5 +49,7 @@ pub unsafe extern "C" fn dtpack_unpack_external32(
     let op = Operation::REPLACE;
     let transfer = Transfer { direction: Unpack, typed, count, datatype, offset, packed, length, info, op };
     // SAFETY: the C contract.
-    unsafe { transfer.run_with("dtpack_unpack_external32", moved, |items| items.external32()) }
+    status("dtpack_unpack_external32", move || unsafe {
+        transfer.run_with(moved, |items| items.external32())
+    })
 }

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int};
 use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
 
-pub(crate) const SUCCESS: c_int = 0;
+const SUCCESS: c_int = 0;
 const OUT_OF_MEM: c_int = 1;
 const INTERNAL: c_int = 2;
 const NOT_SUPPORTED: c_int = 3;
@@ -58,7 +58,7 @@ pub(crate) enum Fault {
 impl Fault {
     #[cold]
     #[inline(never)]
-    pub fn report(self, function: &str) -> c_int {
+    fn report(self, function: &str) -> c_int {
         let mut message = [0; MESSAGE_CAPACITY];
         // The only possible failure is a message that is cut short.
         let _ = write!(&mut message[..MESSAGE_CAPACITY - 1], "{function}: {self}");
@@ -72,6 +72,8 @@ impl Fault {
 }
 
 /// Runs the body of the C function of that name, and gives its return code. No panic gets past this.
+///
+/// `catch_unwind` is inlined only if no other function shares the closure, so hot functions call this directly.
 #[inline(always)]
 pub(crate) fn status(function: &'static str, body: impl FnOnce() -> Outcome) -> c_int {
     let attempt = AssertUnwindSafe(|| body().map_or_else(|fault| fault.report(function), |()| SUCCESS));

@@ -5,7 +5,7 @@ use std::ffi::{c_int, c_void};
 use dtpack::Direction::{Pack, Unpack};
 
 use crate::arguments::Out;
-use crate::fault::{Fault, Outcome, SUCCESS, status};
+use crate::fault::{Fault, Outcome, status};
 use crate::info::Info;
 use crate::op::Operation;
 use crate::transfer::Transfer;
@@ -16,24 +16,19 @@ const NULL_REQUEST: u64 = 0;
 
 impl Transfer {
     #[inline(always)]
-    unsafe fn run_as_request(self, function: &'static str, moved: Out<usize>, request: Out<u64>) -> c_int {
-        let request = match request.required("request") {
-            Ok(request) => request,
-            Err(fault) => return fault.report(function),
-        };
+    unsafe fn run_as_request(self, moved: Out<usize>, request: Out<u64>) -> Outcome {
+        let request = request.required("request")?;
         // SAFETY: the caller's promise.
-        match unsafe { self.run(function, moved) } {
-            SUCCESS => status(function, || request.set(NULL_REQUEST)),
-            failure => failure,
-        }
+        unsafe { self.run(moved) }?;
+        request.set(NULL_REQUEST)
     }
 
-    unsafe fn run_on_stream(self, function: &'static str, moved: Out<usize>, stream: *mut c_void) -> c_int {
+    unsafe fn run_on_stream(self, moved: Out<usize>, stream: *mut c_void) -> Outcome {
         if !stream.is_null() {
-            return Fault::Unsupported("a GPU stream").report(function);
+            return Err(Fault::Unsupported("a GPU stream"));
         }
         // SAFETY: the caller's promise.
-        unsafe { self.run(function, moved) }
+        unsafe { self.run(moved) }
     }
 }
 
@@ -56,7 +51,7 @@ pub unsafe extern "C" fn yaksa_pack(
 ) -> c_int {
     let transfer = Transfer { direction: Pack, typed, count, datatype, offset, packed, length, info, op };
     // SAFETY: the C contract.
-    unsafe { transfer.run("yaksa_pack", moved) }
+    status("yaksa_pack", move || unsafe { transfer.run(moved) })
 }
 
 #[unsafe(no_mangle)]
@@ -74,7 +69,7 @@ pub unsafe extern "C" fn yaksa_ipack(
 ) -> c_int {
     let transfer = Transfer { direction: Pack, typed, count, datatype, offset, packed, length, info, op };
     // SAFETY: the C contract.
-    unsafe { transfer.run_as_request("yaksa_ipack", moved, request) }
+    status("yaksa_ipack", move || unsafe { transfer.run_as_request(moved, request) })
 }
 
 #[unsafe(no_mangle)]
@@ -92,7 +87,7 @@ pub unsafe extern "C" fn yaksa_pack_stream(
 ) -> c_int {
     let transfer = Transfer { direction: Pack, typed, count, datatype, offset, packed, length, info, op };
     // SAFETY: the C contract.
-    unsafe { transfer.run_on_stream("yaksa_pack_stream", moved, stream) }
+    status("yaksa_pack_stream", move || unsafe { transfer.run_on_stream(moved, stream) })
 }
 
 #[unsafe(no_mangle)]
@@ -109,7 +104,7 @@ pub unsafe extern "C" fn yaksa_unpack(
 ) -> c_int {
     let transfer = Transfer { direction: Unpack, typed, count, datatype, offset, packed, length, info, op };
     // SAFETY: the C contract.
-    unsafe { transfer.run("yaksa_unpack", moved) }
+    status("yaksa_unpack", move || unsafe { transfer.run(moved) })
 }
 
 #[unsafe(no_mangle)]
@@ -127,7 +122,7 @@ pub unsafe extern "C" fn yaksa_iunpack(
 ) -> c_int {
     let transfer = Transfer { direction: Unpack, typed, count, datatype, offset, packed, length, info, op };
     // SAFETY: the C contract.
-    unsafe { transfer.run_as_request("yaksa_iunpack", moved, request) }
+    status("yaksa_iunpack", move || unsafe { transfer.run_as_request(moved, request) })
 }
 
 #[unsafe(no_mangle)]
@@ -145,7 +140,7 @@ pub unsafe extern "C" fn yaksa_unpack_stream(
 ) -> c_int {
     let transfer = Transfer { direction: Unpack, typed, count, datatype, offset, packed, length, info, op };
     // SAFETY: the C contract.
-    unsafe { transfer.run_on_stream("yaksa_unpack_stream", moved, stream) }
+    status("yaksa_unpack_stream", move || unsafe { transfer.run_on_stream(moved, stream) })
 }
 
 #[unsafe(no_mangle)]

@@ -28,12 +28,12 @@ pub(crate) struct Transfer {
 }
 
 impl Transfer {
-    /// The whole of a C function. A plain copy with nothing unusual about it runs inline.
+    /// A plain copy with nothing unusual about it runs inline.
     ///
     /// # Safety
     /// The buffers must keep the C contract.
     #[inline(always)]
-    pub unsafe fn run(self, function: &'static str, moved: Out<usize>) -> c_int {
+    pub unsafe fn run(self, moved: Out<usize>) -> Outcome {
         if let (Some(datatype), Ok(false)) = (self.datatype.find(), self.info.checks_alignment())
             && self.op == Operation::REPLACE
             && !self.typed.is_null()
@@ -43,40 +43,34 @@ impl Transfer {
         {
             let items = datatype.items(self.count).whole_elements().allow_misaligned();
             // SAFETY: the caller's promise.
-            return status(function, || moved.required("moved")?.set(unsafe { self.move_bytes(items) }?));
+            return moved.required("moved")?.set(unsafe { self.move_bytes(items) }?);
         }
         std::hint::cold_path();
-        // A copy, so that the arguments go to memory only on this path.
+        // A copy that cannot be optimised away, so that the arguments go to memory only on this path.
+        let copy = Self { count: std::hint::black_box(self.count), ..self };
         // SAFETY: the caller's promise.
-        unsafe { Self { ..self }.run_with(function, moved, |items| items) }
+        unsafe { copy.run_with(moved, |items| items) }
     }
 
-    /// The whole of a C function, for any arguments. `adjust` adds options.
+    /// Takes any arguments. `adjust` adds options.
     ///
     /// # Safety
     /// The buffers must keep the C contract.
     #[inline(never)]
-    pub unsafe fn run_with(
-        self,
-        function: &'static str,
-        moved: Out<usize>,
-        adjust: fn(Items) -> Items,
-    ) -> c_int {
-        status(function, || {
-            let (datatype, moved) = (self.datatype.get()?, moved.required("moved")?);
-            let items = adjust(self.op.apply_to(items_of(datatype, self.count, self.info)?)?);
-            if self.count == 0 || datatype.size() == 0 {
-                return moved.set(0);
-            }
-            if self.packed.is_null() && self.length != 0 && self.offset < items.packed_size()? {
-                return Err(Fault::Null("packed"));
-            }
-            if self.length != 0 && self.offset == 0 {
-                check_base(self.typed, datatype)?;
-            }
-            // SAFETY: the caller's promise. A null packed buffer gets here only if no byte will move.
-            moved.set(unsafe { self.move_bytes(items) }?)
-        })
+    pub unsafe fn run_with(self, moved: Out<usize>, adjust: fn(Items) -> Items) -> Outcome {
+        let (datatype, moved) = (self.datatype.get()?, moved.required("moved")?);
+        let items = adjust(self.op.apply_to(items_of(datatype, self.count, self.info)?)?);
+        if self.count == 0 || datatype.size() == 0 {
+            return moved.set(0);
+        }
+        if self.packed.is_null() && self.length != 0 && self.offset < items.packed_size()? {
+            return Err(Fault::Null("packed"));
+        }
+        if self.length != 0 && self.offset == 0 {
+            check_base(self.typed, datatype)?;
+        }
+        // SAFETY: the caller's promise. A null packed buffer gets here only if no byte will move.
+        moved.set(unsafe { self.move_bytes(items) }?)
     }
 
     #[inline(always)]

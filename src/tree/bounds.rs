@@ -88,7 +88,9 @@ impl Bounds {
     }
 
     fn padded(&self, align: usize) -> Option<Self> {
-        let padding = self.extent().wrapping_neg() & (align as i64 - 1);
+        // Only Yaksa pads a negative extent, and its signed remainder then adds one alignment too many.
+        let remainder = self.extent() % align as i64;
+        let padding = if remainder == 0 { 0 } else { align as i64 - remainder };
         Some(Self { outer: self.outer.plus(Interval { start: 0, end: padding })?, ..*self })
     }
 }

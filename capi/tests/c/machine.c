@@ -104,7 +104,8 @@ static void addresses_around_two_gibibytes(void) {
         OK(yaksa_iov_len(2, types[i % 3], &number));
         CHECK(number == 6);
         OK(yaksa_iov(NULL, 1, types[i % 3], 0, list, 3, &number));
-        CHECK(number == 3 && list[0].iov_base == high && list[1].iov_base == low && list[2].iov_base == high + 2);
+        CHECK(number == 3 && list[0].iov_base == high && list[1].iov_base == low &&
+            list[2].iov_base == high + 2);
     }
     CHECK(has_bounds(MAKE(hindexed_block, 1, 1, addresses, T(INT)), 4, addresses[0], 4, addresses[0], 4));
 }
