@@ -44,8 +44,8 @@ int dtpack_type_supports(yaksa_type_t type, yaksa_op_t op, int *supported);
  * ranks. The extent is the whole array's, even if the share is empty. */
 int dtpack_type_create_darray(intptr_t rank, int ndims, const intptr_t *sizes, const int *distributions,
                               const intptr_t *blocklengths, const intptr_t *grid,
-                              yaksa_subarray_order_e order,
-                              yaksa_type_t oldtype, yaksa_info_t info, yaksa_type_t *newtype);
+                              yaksa_subarray_order_e order, yaksa_type_t oldtype, yaksa_info_t info,
+                              yaksa_type_t *newtype);
 
 /* ---- Typed copy ---- */
 

@@ -20,8 +20,8 @@
 #define PAIR(handle, type) \
     do { \
         struct pair { type value; int index; }; \
-        CHECK(has_bounds(handle, sizeof(type) + 4, 0, sizeof(struct pair), 0, offsetof(struct pair, \
-              index) + 4)); \
+        CHECK(has_bounds(handle, sizeof(type) + 4, 0, sizeof(struct pair), 0, \
+                         offsetof(struct pair, index) + 4)); \
     } while (0)
 
 static void predefined(void) {
@@ -77,11 +77,10 @@ static void derived(void) {
     CHECK(has_bounds(MAKE(indexed_block, 2, 2, LIST(4, -1), T(INT)), 16, -4, 28, -4, 28));
     CHECK(has_bounds(MAKE(hindexed_block, 2, 2, LIST(4, -1), T(INT)), 16, -1, 13, -1, 13));
     const intptr_t *sizes = LIST(4, 6), *subsizes = LIST(2, 3), *starts = LIST(1, 2);
-    CHECK(has_bounds(MAKE(subarray, 2, sizes, subsizes, starts, YAKSA_SUBARRAY_ORDER__C, T(INT)), 24, 0, 96,
-        32, 36));
-    CHECK(has_bounds(MAKE(subarray, 2, sizes, subsizes, starts, YAKSA_SUBARRAY_ORDER__FORTRAN, T(INT)), 24,
-        0, 96,
-                     36, 40));
+    CHECK(has_bounds(MAKE(subarray, 2, sizes, subsizes, starts, YAKSA_SUBARRAY_ORDER__C, T(INT)),
+                     24, 0, 96, 32, 36));
+    CHECK(has_bounds(MAKE(subarray, 2, sizes, subsizes, starts, YAKSA_SUBARRAY_ORDER__FORTRAN, T(INT)),
+                     24, 0, 96, 36, 40));
 
     CHECK(has_bounds(two(T(CHAR), 1, T(INT), 8), 5, 1, 12, 1, 11));
     CHECK(has_bounds(two(T(INT), 0, T(UNSIGNED), 5), 8, 0, 9, 0, 9));

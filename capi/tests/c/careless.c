@@ -11,7 +11,7 @@ static void null_pointers(void) {
     const char *null = "is a null pointer";
     REFUSED(yaksa_info_create(NULL), null);
     REFUSED(yaksa_type_create_contig(2, T(INT), NULL, NULL),
-        "yaksa_type_create_contig: newtype is a null pointer");
+            "yaksa_type_create_contig: newtype is a null pointer");
     REFUSED(yaksa_type_create_indexed_block(2, 1, NULL, T(INT), NULL, &made), null);
     REFUSED(yaksa_type_create_hindexed(1, NULL, LIST(0), T(INT), NULL, &made), null);
     REFUSED(yaksa_type_create_struct(1, LIST(1), LIST(0), NULL, NULL, &made), null);
@@ -52,7 +52,7 @@ static void bad_values(void) {
     REFUSED(yaksa_type_create_subarray(-1, LIST(4), LIST(2), LIST(0), 0, T(INT), NULL, &made), negative);
     REFUSED(yaksa_type_create_subarray(1, LIST(4), LIST(2), LIST(3), 0, T(INT), NULL, &made), "outside");
     REFUSED(yaksa_type_create_subarray(1, LIST(4), LIST(2), LIST(0), 7, T(INT), NULL, &made),
-        "not an array order");
+            "not an array order");
     REFUSED(dtpack_type_create_darray(0, 1, LIST(4), (int[]) { 9 }, LIST(1), LIST(1), 0, T(INT), NULL, &made),
             "not a distribution");
     REFUSED(yaksa_pack(typed, 1, T(INT), 0, packed, 4, &result, NULL, OP(LAST)), "not an operation");
@@ -66,11 +66,11 @@ static void overflow(void) {
     REFUSED(yaksa_type_create_hvector(4, 1, INTPTR_MIN, T(INT), NULL, &made), too_big);
     REFUSED(yaksa_type_create_indexed_block(2, 1, LIST(0, INTPTR_MAX), T(INT), NULL, &made), too_big);
     REFUSED(yaksa_pack(typed, UINTPTR_MAX / 4 + 2, T(INT), 0, packed, 4, &result, NULL, OP(REPLACE)),
-        too_big);
+            too_big);
     REFUSED(yaksa_pack(typed, 1, T(INT), UINTPTR_MAX, packed, 4, &result, NULL, OP(REPLACE)), "past the end");
     REFUSED(yaksa_iov_len(UINTPTR_MAX, T(SHORT_INT), &result), too_big);
     FAILS(OUT_OF_MEM, yaksa_type_create_indexed_block(INTPTR_MAX / 2, 1, LIST(0), T(INT), NULL, &made),
-        "no memory");
+          "no memory");
 }
 
 static void deep_nesting(void) {

@@ -45,8 +45,7 @@
     CHECK(!memcmp(array, ((const element[]) { __VA_ARGS__ }), sizeof((const element[]) { __VA_ARGS__ })))
 
 static inline int has_bounds(yaksa_type_t type, uintptr_t size, intptr_t lb, intptr_t extent,
-                             intptr_t true_lb,
-                             intptr_t true_extent) {
+                             intptr_t true_lb, intptr_t true_extent) {
     uintptr_t found_size;
     intptr_t found[4];
     OK(yaksa_type_get_size(type, &found_size));

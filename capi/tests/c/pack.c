@@ -116,7 +116,7 @@ static void requests_and_streams(void) {
     OK(yaksa_unpack_stream(packed, 8, typed, 1, type, 0, &moved, NULL, OP(REPLACE), NULL));
     HOLDS(typed, int, 4, 0, 6);
     FAILS(NOT_SUPPORTED, yaksa_pack_stream(numbers, 1, type, 0, packed, 8, &moved, NULL, OP(REPLACE), typed),
-        "GPU");
+          "GPU");
 }
 
 static void typed_copy(void) {

@@ -63,19 +63,19 @@ static void pairs(void) {
 static void unsupported(void) {
     float value = 1;
     uintptr_t moved;
-    CHECK(supports(T(FLOAT), OP(SUM)) && supports(T(FLOAT), OP(REPLACE)) && supports(T(2INT),
-        DTPACK_OP__MINLOC));
-    CHECK(!supports(T(FLOAT), OP(BAND)) && !supports(T(C_COMPLEX), OP(MAX)) && !supports(T(INT),
-        DTPACK_OP__MINLOC));
+    CHECK(supports(T(FLOAT), OP(SUM)) && supports(T(FLOAT), OP(REPLACE)));
+    CHECK(supports(T(2INT), DTPACK_OP__MINLOC));
+    CHECK(!supports(T(FLOAT), OP(BAND)) && !supports(T(C_COMPLEX), OP(MAX)));
+    CHECK(!supports(T(INT), DTPACK_OP__MINLOC));
     FAILS(NOT_SUPPORTED, yaksa_unpack(&(float) { 2 }, 4, &value, 1, T(FLOAT), 0, &moved, NULL, OP(BAND)),
-        "f32");
+          "f32");
     CHECK(value == 1);
 }
 
 static void external32(void) {
     struct record { long number; double real; } record = { -2, 1 }, back = { 0 };
-    yaksa_type_t type = MAKE(struct, 2, LIST(1, 1), LIST(0, offsetof(struct record, real)), TYPES(T(LONG),
-        T(DOUBLE)));
+    yaksa_type_t type = MAKE(struct, 2, LIST(1, 1), LIST(0, offsetof(struct record, real)),
+                             TYPES(T(LONG), T(DOUBLE)));
     unsigned char packed[12];
     uintptr_t size, moved;
     OK(dtpack_external32_size(3, type, &size));
