@@ -65,15 +65,6 @@ pub(super) struct Column {
     pub position: usize,
 }
 
-/// How many different forms `form`'s parts have. They are those of its first parts.
-pub(super) fn children(form: &Form) -> usize {
-    match &form.shape {
-        Shape::Run { .. } => 0,
-        Shape::Sequence(members) => members.len(),
-        _ => 1,
-    }
-}
-
 pub(super) struct Chooser {
     task: Task,
     abi: &'static Abi,
@@ -99,8 +90,8 @@ impl Chooser {
         }
         let mut step = self.without_parts(form);
         if !matches!(step.method, Method::Staged(_)) {
-            for index in 0..children(form) {
-                let part = self.step(form.part(index).form);
+            for child in form.children() {
+                let part = self.step(child);
                 Arc::get_mut(&mut step).expect("the step is new").parts.push(part);
             }
         }
@@ -163,12 +154,10 @@ impl Chooser {
 
     fn staged(&mut self, form: &Form) -> Option<Staged> {
         let number = self.vector_number(form)?;
-        let estimate = self.estimator.as_mut()?.estimate(form);
-        let direction = self.target.direction;
-        let updates = direction == Direction::Unpack && self.task != Task::External32;
+        let updates = self.target.direction == Direction::Unpack && self.task != Task::External32;
         let pays = number.leaf.size.is_multiple_of(self.target.masked_unit()?.grain)
-            && estimate.favours_staging(form.size, 1 + u8::from(updates));
-        (pays && (estimate.is_disjoint || !updates))
+            && self.estimator.as_mut()?.favours_staging(form, 1 + u8::from(updates));
+        (pays && (!updates || form.reach().is_disjoint))
             .then(|| Staged::new(self.target, self.effort, number, form, updates))
     }
 

@@ -1,9 +1,10 @@
-//! Whether a form's runs are disjoint, and whether staging them through the byte kernels would pay.
+//! Whether staging a form through the byte kernels would pay.
 
 use std::collections::BTreeMap;
 
-use crate::ints::with_slice;
-use crate::plan::form::{Blocks, Form, Places, Shape};
+use super::choose::{MOST_COLUMNS, MOST_LOOPED_COLUMNS};
+use crate::ints::{Ints, with_slice};
+use crate::plan::form::{Form, Places, Shape};
 
 /// Estimated costs, in cycles.
 mod cost {
@@ -21,29 +22,16 @@ mod cost {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Estimate {
-    /// Proven: no byte is visited twice.
-    pub is_disjoint: bool,
-    /// The data lies within `low..high`.
-    low: i128,
-    high: i128,
-    /// The vectors that cover the data.
+struct Estimate {
+    /// The vectors that cover the data: infinite where the byte kernels would not use any.
     windows: f64,
     /// The cost of the element loops on typed memory.
     direct: f64,
 }
 
-impl Estimate {
-    /// Whether staging `size` bytes, in so many passes over typed memory, beats the element loops.
-    pub fn favours_staging(&self, size: usize, passes: u8) -> bool {
-        cost::STAGING + size as f64 * cost::STAGED_BYTE + self.windows * cost::WINDOW * f64::from(passes)
-            < self.direct + cost::CALL
-    }
-}
-
 pub(super) struct Estimator {
     vector_bytes: f64,
-    /// Whether the byte kernels will make windows of lists.
+    /// Whether the byte kernels will make windows of long lists.
     reads_lists: bool,
     known: BTreeMap<*const Form, Estimate>,
 }
@@ -53,20 +41,22 @@ impl Estimator {
         Self { vector_bytes: vector_bytes as f64, reads_lists, known: BTreeMap::new() }
     }
 
+    /// Whether staging, in so many passes over typed memory, beats the element loops.
+    pub fn favours_staging(&mut self, form: &Form, passes: u8) -> bool {
+        self.visit(form);
+        let Estimate { windows, direct } = self.get(form);
+        cost::STAGING + form.size as f64 * cost::STAGED_BYTE + windows * cost::WINDOW * f64::from(passes)
+            < direct + cost::CALL
+    }
+
     /// This recurses, and does little else, so that the deepest type fits a small stack.
     fn visit(&mut self, form: &Form) {
         if !form.is_run() && !self.known.contains_key(&std::ptr::from_ref(form)) {
-            for index in 0..super::choose::children(form) {
-                self.visit(form.part(index).form);
+            for child in form.children() {
+                self.visit(child);
             }
             self.record(form);
         }
-    }
-
-    /// The form's leaves take as many bytes in memory as in the stream.
-    pub fn estimate(&mut self, form: &Form) -> Estimate {
-        self.visit(form);
-        self.get(form)
     }
 
     fn get(&self, form: &Form) -> Estimate {
@@ -75,9 +65,6 @@ impl Estimator {
         }
         let is_simple = form.size.is_power_of_two() && form.size <= 16;
         Estimate {
-            is_disjoint: true,
-            low: 0,
-            high: form.end.into(),
             windows: (form.size as f64 / self.vector_bytes).max(1.0),
             direct: if is_simple { cost::SIMPLE_ROW } else { cost::ROW + form.size as f64 * cost::ROW_BYTE },
         }
@@ -85,73 +72,39 @@ impl Estimator {
 
     #[inline(never)]
     fn record(&mut self, form: &Form) {
-        let mut estimate = match &form.shape {
-            Shape::Loop { count, places, body } => self.looped(*count, places, body),
-            Shape::Blocks(blocks) => self.blocks(form, blocks),
-            _ => self.members(form),
-        };
-        if estimate.is_disjoint {
-            let spanned = (estimate.high - estimate.low) as f64 / self.vector_bytes;
-            estimate.windows = estimate.windows.min(spanned.max(1.0));
+        let count = form.parts() as f64;
+        let (mut windows, mut direct) = (0.0, 0.0);
+        for child in form.children() {
+            // A sequence has each child once.
+            let is_sequence = matches!(form.shape, Shape::Sequence(_));
+            let copies = if is_sequence { 1.0 } else { form.size as f64 / child.size as f64 };
+            windows += self.get(child).windows * copies;
+            direct += self.get(child).direct * copies;
         }
-        self.known.insert(form, estimate);
+        let (list, calls) = match &form.shape {
+            Shape::Loop { places, body, .. } => (
+                if let Places::List(offsets) = places { Some(offsets) } else { None },
+                if body.runs > MOST_LOOPED_COLUMNS { cost::CALL } else { 0.0 },
+            ),
+            Shape::Blocks(blocks) => (Some(&blocks.offsets), cost::CALL + cost::ROW),
+            _ => (None, cost::CALL),
+        };
+        let windows = match windows.is_finite() && list.is_none_or(|offsets| self.makes_windows(offsets)) {
+            true => self.shared_windows(form, windows.max(count)),
+            false => f64::INFINITY,
+        };
+        self.known.insert(form, Estimate { windows, direct: direct + calls * count });
     }
 
-    fn looped(&self, count: usize, places: &Places, body: &Form) -> Estimate {
-        let item = self.get(body);
-        let (span, last) = (item.high - item.low, places.offset(count - 1));
-        let ((low, high), in_order) = match places {
-            Places::Stride(stride) => ((last.min(0), last.max(0)), i128::from(*stride).abs() >= span),
-            Places::List(offsets) => {
-                let ascends = || with_slice!(offsets, list => list.is_sorted_by(|&a, &b| i128::from(b) - i128::from(a) >= span));
-                (offsets.extremes(), (self.reads_lists || count <= super::choose::MOST_COLUMNS) && ascends())
-            }
-        };
-        let has_calls = body.runs > super::choose::MOST_LOOPED_COLUMNS;
-        Estimate {
-            is_disjoint: item.is_disjoint && in_order,
-            low: item.low + i128::from(low),
-            high: item.high + i128::from(high),
-            windows: item.windows * count as f64,
-            direct: (item.direct + if has_calls { cost::CALL } else { 0.0 }) * count as f64,
-        }
+    fn makes_windows(&self, offsets: &Ints) -> bool {
+        offsets.len() <= MOST_COLUMNS || (self.reads_lists && with_slice!(offsets, list => list.is_sorted()))
     }
 
-    fn blocks(&self, form: &Form, blocks: &Blocks) -> Estimate {
-        let (longest, count) = (self.get(&blocks.longest), form.parts());
-        let (low, high) = blocks.offsets.extremes();
-        let ascends = || {
-            let ends =
-                blocks.offsets.iter().zip(blocks.lengths.iter()).map(|(at, units)| at + units * blocks.step);
-            ends.zip(blocks.offsets.iter().skip(1)).all(|(end, next)| end <= next)
-        };
-        let as_longest = form.size as f64 / blocks.longest.size as f64;
-        Estimate {
-            is_disjoint: blocks.is_dense()
-                && (self.reads_lists || count <= super::choose::MOST_COLUMNS)
-                && ascends(),
-            low: longest.low + i128::from(low),
-            high: longest.high + i128::from(high),
-            windows: (longest.windows * as_longest).max(count as f64),
-            direct: longest.direct * as_longest + (cost::CALL + cost::ROW) * count as f64,
-        }
-    }
-
-    fn members(&self, form: &Form) -> Estimate {
-        let placed = (0..form.parts()).map(|index| {
-            let part = form.part(index);
-            let (member, offset) = (self.get(part.form), i128::from(part.offset));
-            Estimate { low: member.low + offset, high: member.high + offset, ..member }
-        });
-        let then = |all: Estimate, next: Estimate| Estimate {
-            is_disjoint: all.is_disjoint
-                && next.is_disjoint
-                && (next.low >= all.high || next.high <= all.low),
-            low: all.low.min(next.low),
-            high: all.high.max(next.high),
-            windows: all.windows + next.windows,
-            direct: all.direct + next.direct + cost::CALL,
-        };
-        placed.reduce(then).expect("a sequence has members")
+    /// Parts that follow one another share their vectors. The rows of a transpose do not.
+    fn shared_windows(&self, form: &Form, separate: f64) -> f64 {
+        let span = form.reach().span() as f64;
+        let interleaves = matches!(&form.shape,
+            Shape::Loop { count, body, .. } if body.reach().span() as f64 * *count as f64 > 2.0 * span);
+        if interleaves { separate } else { separate.min((span / self.vector_bytes).max(1.0)) }
     }
 }

@@ -19,7 +19,8 @@ pub fn transfer(bytes: &[u8]) {
         5 => check::raw(&Case::draw(bytes, Domain { abis: &[Abi::NATIVE], ..domain })),
         6 => check::segments(case),
         7 => check::copy(case, &Case::draw(&bytes[bytes.len() / 2..], domain)),
-        _ => check::whole(case),
+        8 => check::reduction(case),
+        _ => check::external32(case),
     }
 }
 

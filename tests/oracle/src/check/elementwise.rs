@@ -11,11 +11,12 @@ use crate::{Case, Entry, Typemap, external32, scalars_of};
 type MovePiece<'a> = dyn FnMut(usize, &mut [u8]) -> Result<usize, Error> + 'a;
 
 /// The two buffers of a transfer.
-#[derive(Clone)]
 struct Buffers {
     typed: Vec<u8>,
     origin: usize,
     packed: Vec<u8>,
+    /// The typed bytes within a vector of some data. A sparse type has too many others to look at.
+    near: Vec<Range<usize>>,
 }
 
 fn draw_stream(map: &Typemap, rng: &mut fastrand::Rng) -> Vec<u8> {
@@ -35,9 +36,42 @@ fn numbers(map: &Typemap) -> impl Iterator<Item = Entry> {
 impl Buffers {
     fn draw(map: &Typemap, rng: &mut fastrand::Rng) -> Self {
         let origin = (-map.span().start).max(0);
-        let mut typed = vec![0xa5; (origin + map.span().end) as usize];
+        let mut typed = vec![0; (origin + map.span().end) as usize];
+        let (mut runs, mut near) = (map.segments(), Vec::<Range<usize>>::new());
+        runs.sort_by_key(|run| run.offset);
+        for run in runs {
+            let start = (origin + run.offset) as usize;
+            let end = typed.len().min(start + run.len + 64);
+            match near.last_mut() {
+                Some(last) if start <= last.end + 1024 => last.end = last.end.max(end),
+                _ => near.push(start.saturating_sub(64)..end),
+            }
+        }
+        near.iter().for_each(|range| typed[range.clone()].fill(0xa5));
         map.unpack(&draw_stream(map, rng), 0, &mut typed, origin);
-        Self { typed, origin: origin as usize, packed: draw_stream(map, rng) }
+        Self { typed, origin: origin as usize, packed: draw_stream(map, rng), near }
+    }
+
+    fn copy(&self) -> Self {
+        let (typed, packed) = (vec![0; self.typed.len()], self.packed.clone());
+        let mut copy = Self { typed, packed, near: self.near.clone(), origin: self.origin };
+        copy.restore(self);
+        copy
+    }
+
+    fn restore(&mut self, from: &Self) {
+        self.packed.copy_from_slice(&from.packed);
+        self.near
+            .iter()
+            .for_each(|range| self.typed[range.clone()].copy_from_slice(&from.typed[range.clone()]));
+    }
+
+    /// The first byte at which `found` and `expected`, two targets, differ.
+    fn difference(&self, direction: Direction, found: &[u8], expected: &[u8]) -> Option<usize> {
+        let whole = 0..found.len();
+        let ranges = if direction == Direction::Pack { std::slice::from_ref(&whole) } else { &self.near };
+        let range = ranges.iter().find(|&range| found[range.clone()] != expected[range.clone()])?;
+        range.clone().find(|&at| found[at] != expected[at])
     }
 
     fn place(&self, scalar: Entry, abi: &Abi) -> Range<usize> {
@@ -125,19 +159,20 @@ fn compare(
     boundaries: &[usize],
     expected: &Expected,
 ) {
+    let mut after = before.copy();
     for isa in Isa::available() {
         let datatype = case.datatype().with_isa(isa);
         let items = option(datatype.items(case.count).origin(before.origin).allow_misaligned());
         let Some(target) = &expected.target else {
-            let mut after = before.clone();
             after.move_whole(items, direction).unwrap_err();
-            assert!(after.typed == before.typed && after.packed == before.packed, "a refused call wrote");
+            let changed = before.difference(Direction::Unpack, &after.typed, &before.typed);
+            assert!(changed.is_none() && after.packed == before.packed, "a refused call wrote");
             continue;
         };
         assert_eq!(items.packed_size(), Ok(before.packed.len()));
         // Whole twice, since a second use may get a better plan.
         for way in [4, 0, 1, 2, 3, 4] {
-            let mut after = before.clone();
+            after.restore(before);
             after.move_by(way, items, direction, boundaries, case.seed + way as u64);
             let found = after.target(direction);
             for (place, element) in &expected.nans {
@@ -147,8 +182,7 @@ fn compare(
                 );
                 found[place.clone()].copy_from_slice(&target[place.clone()]);
             }
-            if found != target {
-                let at = found.iter().zip(target).position(|(a, b)| a != b).unwrap();
+            if let Some(at) = before.difference(direction, found, target) {
                 panic!(
                     "{direction:?} at {isa:?} by way {way}: byte {at} is {}, not {}",
                     found[at], target[at]
@@ -165,7 +199,7 @@ fn has_native_order(abi: &Abi) -> bool {
 fn reduced(map: &Typemap, op: Op, direction: Direction, mut buffers: Buffers) -> Expected {
     let (abi, mut nans, mut next) = (map.abi, Vec::new(), 0);
     let (mut uncertain, mut overlaps) = (vec![false; buffers.target(direction).len()], false);
-    let mut written = uncertain.clone();
+    let mut written = vec![false; uncertain.len()];
     for &entry in &map.entries {
         let typed: Vec<_> = scalars_of(entry, abi).flat_map(|scalar| buffers.place(scalar, abi)).collect();
         let packed: Vec<_> = (next..next + typed.len()).collect();
@@ -204,7 +238,7 @@ pub fn reduction_with(case: &Case, op: Op) {
     assert_eq!(case.datatype().supports(op), supported, "{op}");
     for direction in [Direction::Pack, Direction::Unpack] {
         let expected = match supported {
-            true => reduced(&map, op, direction, before.clone()),
+            true => reduced(&map, op, direction, before.copy()),
             false => Expected { target: None, nans: Vec::new() },
         };
         compare(case, |items| items.reduce(op), direction, &before, &map.boundaries(), &expected);
@@ -251,7 +285,7 @@ pub fn external32(case: &Case) {
         |number: Entry| external32::encode(number.element, abi, &before.typed[before.place(number, abi)]);
     let packed = numbers(&map).map(encode).collect::<Option<Vec<_>>>().map(|values| values.concat());
     let mut rest = &before.packed[..];
-    let unpacked = numbers(&map).try_fold(before.typed.clone(), |mut typed, number| {
+    let unpacked = numbers(&map).try_fold(before.copy().typed, |mut typed, number| {
         let external = rest.split_off(..external32::size_of(number.element)).unwrap();
         typed[before.place(number, abi)].copy_from_slice(&external32::decode(number.element, abi, external)?);
         Some(typed)
