@@ -3,7 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use dtpack::{Datatype, Direction, Isa};
+use dtpack::{Datatype, Direction, Error, Isa, Op};
 use dtpack_oracle::{Domain, Edge, Guarded, cases, for_all};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -65,6 +65,12 @@ fn a_planned_transfer_allocates_nothing() {
                 items.pack_at(&typed, third, &mut packed[..third]).unwrap();
                 items.unpack_at(&packed[..third], third, &mut typed).unwrap();
                 items.packer(&typed[..]).unwrap().pack(&mut packed).unwrap();
+                assert_eq!(
+                    items.reduce(Op::Sum).unpack(&packed, &mut typed).is_ok(),
+                    datatype.supports(Op::Sum)
+                );
+                let outcome = items.external32().pack_at(&typed, 0, &mut packed);
+                assert!(matches!(outcome, Ok(_) | Err(Error::DoesNotFit { .. })));
             };
             transfers();
             transfers();

@@ -3,7 +3,7 @@
 use std::sync::Barrier;
 use std::thread;
 
-use dtpack::{Datatype, Dialect, Direction, Element, Error, Isa, MAX_DEPTH, Order};
+use dtpack::{Datatype, Dialect, Direction, Element, Error, Isa, MAX_DEPTH, Op, Order};
 use dtpack_oracle::spec::*;
 use dtpack_oracle::{Domain, Edge, Family, Guarded, Spec, Typemap, cases, for_all};
 
@@ -48,6 +48,8 @@ fn the_deepest_types_work_on_a_small_stack() {
                     assert!(items.pack_to_vec(&typed).unwrap() == stream);
                     items.unpack_at(&stream[..half], 0, &mut unpacked).unwrap();
                     items.unpack_at(&stream[half..], half, &mut unpacked).unwrap();
+                    assert!(unpacked == expected);
+                    items.reduce(Op::Max).unpack(&stream, &mut unpacked).unwrap();
                     assert!(unpacked == expected);
                 }
                 assert!(!items.explain(Direction::Pack).unwrap().kernels.is_empty());
@@ -101,6 +103,8 @@ fn a_type_that_doubles_forty_times_can_be_entered_anywhere() {
         for offset in [0, size / 3, size / 2 - 100, size - 300] {
             assert_eq!(items.pack_at(&typed, offset, &mut piece), Ok(300));
             assert_eq!(piece[..], Vec::from_iter((offset..offset + 300).map(doubled_place)));
+            assert_eq!(items.reduce(Op::BitXor).pack_at(&typed, offset, &mut piece), Ok(300));
+            assert_eq!(piece, [0; 300]);
         }
         assert!(items.explain(Direction::Pack).unwrap().normal_form.len() < 1 << 20);
     }

@@ -187,7 +187,7 @@ impl<const SIZE: usize> From<PaddedX87<SIZE>> for u128 {
             (0, 0) | (1.., LEADING_BIT) => (head, significand & !LEADING_BIT),
             // The unit reads a leading one under exponent 0 as under exponent 1, and a missing one as NaN.
             (0, _) => (head | 1, significand & !LEADING_BIT),
-            _ => (head | TOP_EXPONENT, QUIET_BIT),
+            _ => (head | TOP_EXPONENT, significand | QUIET_BIT),
         };
         u128::from(head) << FRACTION_BITS | u128::from(fraction) << EXTRA_BITS
     }

@@ -36,6 +36,10 @@ fn convert<A: FloatConvert<B>, B: Float>(value: A) -> Option<B> {
 pub fn encode(element: Element, abi: &Abi, native: &[u8]) -> Option<Vec<u8>> {
     let double = |bytes| convert::<Double, Quad>(read_real(bytes));
     let bits = match (element, abi.long_double_format()) {
+        // Infinities and NaNs keep their fraction, where the library would quiet a signalling one.
+        (Element::LongDouble, FloatFormat::X87) if read(&native[..10]) >> 63 & 0xffff == 0xffff => {
+            read(&native[8..10]) << 112 | (read(&native[..8]) % (1 << 63)) << 49
+        }
         (Element::LongDouble, FloatFormat::X87) => {
             convert::<X87DoubleExtended, Quad>(read_real(native))?.to_bits()
         }
@@ -54,6 +58,9 @@ pub fn decode(element: Element, abi: &Abi, external: &[u8]) -> Option<Vec<u8>> {
     let bits = external.iter().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
     let (quad, mut native) = (Quad::from_bits(bits), vec![0; abi.size_of(element)]);
     match (element, abi.long_double_format()) {
+        (Element::LongDouble, FloatFormat::X87) if quad.is_nan() && bits.trailing_zeros() >= 49 => {
+            write(bits >> 112 << 64 | 1 << 63 | bits << 16 >> 65, &mut native[..10])
+        }
         (Element::LongDouble, FloatFormat::X87) => {
             write_real(convert::<_, X87DoubleExtended>(quad)?, &mut native)
         }
