@@ -32,12 +32,13 @@ struct Normaliser<'v> {
     structs_open: usize,
 }
 
-// The functions that recurse do little else, so that the deepest type fits a small stack.
+// The functions that recurse do little else, so that the deepest type fits a small stack. Even a `?`
+// takes room in an unoptimised frame, so they pass results on.
 impl Normaliser<'_> {
     fn form(&mut self, node: &Node) -> Result<Arc<Form>> {
         match &node.placement {
             Placement::Element(element) => self.element(*element, node.dialect.abi),
-            Placement::Grid { child, .. } | Placement::List { child, .. } => wrap(node, self.child(child)?),
+            Placement::Grid { child, .. } | Placement::List { child, .. } => wrap(node, self.child(child)),
             Placement::Struct(members) => self.members(members),
         }
     }
@@ -50,17 +51,15 @@ impl Normaliser<'_> {
         if let Some(form) = self.shared.get(&Arc::as_ptr(child)) {
             return Ok(form.clone());
         }
-        let form = self.form(child)?;
-        self.shared.insert(Arc::as_ptr(child), form.clone());
-        Ok(form)
+        self.form(child).inspect(|form| drop(self.shared.insert(Arc::as_ptr(child), form.clone())))
     }
 
     fn members(&mut self, members: &[Member]) -> Result<Arc<Form>> {
-        let mut placed = try_collect(members.len(), std::iter::empty())?;
+        let mut placed = Vec::new();
         self.structs_open += 1;
         for member in members {
             if member.block > 0 && member.child.size() > 0 {
-                push_member(&mut placed, member, self.child(&member.child)?);
+                push_member(&mut placed, members.len(), member, self.child(&member.child))?;
             }
         }
         self.structs_open -= 1;
@@ -83,14 +82,24 @@ impl Normaliser<'_> {
 }
 
 #[inline(never)]
-fn push_member(placed: &mut Vec<Placed>, member: &Member, child: Arc<Form>) {
-    let form = Form::repeat(member.block as usize, member.child.extent(), child);
+fn push_member(
+    placed: &mut Vec<Placed>,
+    most: usize,
+    member: &Member,
+    child: Result<Arc<Form>>,
+) -> Result<()> {
+    if placed.is_empty() {
+        *placed = try_collect(most, std::iter::empty())?;
+    }
+    let form = Form::repeat(member.block as usize, member.child.extent(), child?);
     placed.push(Placed { offset: member.offset + member.child.summary.ends.start, form });
+    Ok(())
 }
 
 /// The form of `node`, given that of its one child.
 #[inline(never)]
-fn wrap(node: &Node, body: Arc<Form>) -> Result<Arc<Form>> {
+fn wrap(node: &Node, body: Result<Arc<Form>>) -> Result<Arc<Form>> {
+    let body = body?;
     match &node.placement {
         Placement::Grid { loops, .. } => {
             Ok(loops.iter().fold(body, |body, level| Form::repeat(level.count as usize, level.stride, body)))
