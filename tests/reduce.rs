@@ -7,7 +7,7 @@ use std::process::Command;
 use bytemuck::{Pod, cast_slice};
 use dtpack::{Abi, Datatype, Dialect, Element, Error, FloatFormat, Op};
 use dtpack_oracle::arithmetic::{draw_number, is_nan};
-use dtpack_oracle::spec::{basic, blkindx, contig, vector};
+use dtpack_oracle::spec::{basic, blkindx, contig, resized, vector};
 use dtpack_oracle::{Case, Domain, cases, check, for_all};
 
 #[test]
@@ -149,6 +149,19 @@ fn long_double_arithmetic_is_the_c_compilers() {
             let same = ours[..significant] == theirs[..significant];
             let both_nan = is_nan(real, abi, ours) && is_nan(real, abi, theirs);
             assert!(same || both_nan, "result {index} of {operands:02x?}: {ours:02x?}, not {theirs:02x?}");
+        }
+    }
+}
+
+#[test]
+fn transposes_with_whole_and_partial_bands() {
+    for one in [Element::U8, Element::F32, Element::I64, Element::C128].map(basic) {
+        let size = Case::new(one.clone(), 1).datatype().extent();
+        // In the last shape, columns overlap the next row.
+        for (columns, rows, pitch) in [(70, 37, 73), (3, 300, 3), (21, 20, -25), (40, 9, 6)] {
+            let case = Case::new(resized(0, size, &vector(rows, 1, pitch, &one)), columns);
+            check::reduction_with(&case, Op::Sum);
+            check::external32(&case);
         }
     }
 }
