@@ -19,6 +19,10 @@ pub fn scaling(suite: &mut Suite) {
             lengths.push(length);
             end += gap + length;
         }
+        // Out of order, so that no kernel for ascending lists applies.
+        for list in [&mut lengths, &mut starts] {
+            list.chunks_mut(2).for_each(<[u32]>::reverse);
+        }
         let create = || Datatype::hindexed(&lengths, &starts, &Datatype::of::<u8>()).unwrap();
         let (list, typed) = (create(), Buffer::noise(end as usize, 0));
         let by_hand = |packed: &mut Vec<u8>| {

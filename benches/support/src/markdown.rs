@@ -12,7 +12,7 @@ pub fn print_table(header: &[impl AsRef<str>], rows: impl IntoIterator<Item = Ve
 
 /// About three significant digits.
 pub fn figure(value: f64) -> String {
-    format!("{value:.*}", usize::from(value < 100.0) + usize::from(value < 10.0))
+    format!("{value:.*}", [100.0, 10.0, 0.1, 0.01].iter().filter(|&&limit| value < limit).count())
 }
 
 /// Nanoseconds in a convenient unit.

@@ -21,7 +21,8 @@ type Times = BTreeMap<String, f64>;
 
 /// This machine's architecture, and the cap on its instruction set if there is one.
 pub fn this_machine() -> String {
-    env::var("DTPACK_ISA").map_or(env::consts::ARCH.into(), |isa| format!("{}-{isa}", env::consts::ARCH))
+    let machine = if cfg!(target_arch = "x86") { "i686" } else { env::consts::ARCH };
+    env::var("DTPACK_ISA").map_or(machine.into(), |isa| format!("{machine}-{isa}"))
 }
 
 /// Where a suite's results are kept, in a folder for each machine.
@@ -59,7 +60,7 @@ fn print_baselines(results: &Results) {
     let mut rows = Vec::new();
     for ((group, family), contestants) in results {
         let Some(ours) = contestants.get(SUBJECT) else { continue };
-        let mut row = vec![group.clone(), family.clone(), time(mean(ours.values().copied()))];
+        let mut row = vec![group.clone(), input(family, ours), time(mean(ours.values().copied()))];
         for (baseline, theirs) in contestants.iter().filter(|(name, _)| *name != SUBJECT) {
             row.push(baseline.clone());
             row.extend(mean_and_worst(&ratios(ours, theirs)));
@@ -79,13 +80,18 @@ fn print_machines(machine: &str, results: &Results, reference: &Results) {
         let Some((ours, theirs)) = contestants.get(SUBJECT).zip(theirs) else { continue };
         let ratios = ratios(ours, theirs);
         let mean_time = |times: &Times| time(mean(ratios.iter().map(|(_, case)| times[case])));
-        let mut row = vec![group.clone(), family.clone(), mean_time(theirs), mean_time(ours)];
+        let mut row = vec![group.clone(), input(family, ours), mean_time(theirs), mean_time(ours)];
         row.extend(mean_and_worst(&ratios));
         rows.push(row);
         all.extend(ratios.into_iter().map(|(ratio, case)| (ratio, format!("{group} {case}"))));
     }
     rows.push([["**all**", "", "", ""].map(String::from).as_slice(), &mean_and_worst(&all)].concat());
     print_table(&["Work", "Input", REFERENCE, machine, "Ratio", "Worst"], rows);
+}
+
+/// A row of one case is named after it.
+fn input(family: &str, times: &Times) -> String {
+    times.keys().next().filter(|_| times.len() == 1).map_or(family, String::as_str).into()
 }
 
 fn ratios(ours: &Times, theirs: &Times) -> Vec<(f64, String)> {
