@@ -124,6 +124,22 @@ impl Emulated for DoubleDouble {
     fn from_single(value: f32) -> Self {
         Self(f64::from(value).to_bits(), 0)
     }
+
+    /// C's product on POWER fuses one of the two cross terms, and so differs from the library's in its last bits.
+    #[inline(never)]
+    fn compute(self, arithmetic: Arithmetic, other: Self) -> Self {
+        if !matches!(arithmetic, Arithmetic::Mul) {
+            return Self::from_bits(soft_compute::<Self::Soft>(self.to_bits(), arithmetic, other.to_bits()));
+        }
+        let [a, a_low, b, b_low] = [self.0, self.1, other.0, other.1].map(f64::from_bits);
+        let leading = a * b;
+        if leading == 0.0 || !leading.is_finite() {
+            return Self(leading.to_bits(), 0);
+        }
+        let rest = a.mul_add(b_low, a_low * b) + a.mul_add(b, -leading);
+        let high = leading + rest;
+        Self(high.to_bits(), if high.is_finite() { (leading - high + rest).to_bits() } else { 0 })
+    }
 }
 
 /// Loads `$second` and then `$first` into the x87 unit, and runs `$code`, which must pop both.

@@ -142,7 +142,7 @@ pub fn combine(op: Op, element: Element, abi: &Abi, source: &[u8], target: &mut 
     } else if let Some(format) = format_of(element, abi) {
         with_format!(format, F => {
             let (a, b) = (read_real::<F>(source), read_real::<F>(target));
-            write_real(if op == Op::Sum { a + b } else { a * b }.value, target);
+            write_real(if op == Op::Sum { (a + b).value } else { multiply(a, b) }, target);
         });
     } else {
         let (a, b) = (read(source), read(target));
@@ -161,9 +161,24 @@ pub fn combine(op: Op, element: Element, abi: &Abi, source: &[u8], target: &mut 
     }
 }
 
+/// A double-double product is not correctly rounded, so it is spelled out as POWER computes it.
+fn multiply<F: Float>(x: F, y: F) -> F {
+    if F::PRECISION != ppc::DoubleDouble::PRECISION {
+        return (x * y).value;
+    }
+    let halves = |z: F| [0, 64].map(|shift| ieee::Double::from_bits((z.to_bits() >> shift) as u64 as u128));
+    let ([a, b], [c, d]) = (halves(x), halves(y));
+    let ac = (a * c).value;
+    let rest = (a.mul_add(d, (b * c).value).value + a.mul_add(c, -ac).value).value;
+    let high = if ac.is_finite_non_zero() { (ac + rest).value } else { ac };
+    let has_low = ac.is_finite_non_zero() && high.is_finite();
+    let low = if has_low { ((ac - high).value + rest).value.to_bits() } else { 0 };
+    F::from_bits(low << 64 | high.to_bits())
+}
+
 /// (a + bi)(c + di) by the rules of C's Annex G.
 fn complex_product<F: Float>(mut parts: [F; 4]) -> [F; 2] {
-    let terms = |[a, b, c, d]: [F; 4]| [a * c, b * d, a * d, b * c].map(|term| term.value);
+    let terms = |[a, b, c, d]: [F; 4]| [(a, c), (b, d), (a, d), (b, c)].map(|(x, y)| multiply(x, y));
     let product = |parts| {
         let [ac, bd, ad, bc] = terms(parts);
         [(ac - bd).value, (ad + bc).value]
@@ -178,7 +193,7 @@ fn complex_product<F: Float>(mut parts: [F; 4]) -> [F; 2] {
             *x = F::from_u128(x.is_infinite().into()).value.copy_sign(*x);
         }
     }
-    product(parts).map(|x| (F::INFINITY * x).value)
+    product(parts).map(|x| multiply(F::INFINITY, x))
 }
 
 /// Writes a random integer or real. Ties, zeros, infinities, NaNs and inexact results all occur.
