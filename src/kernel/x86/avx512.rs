@@ -83,11 +83,12 @@ impl Tile for Avx512 {
     #[inline]
     #[target_feature(enable = "avx512bw,avx512vl")]
     unsafe fn load_lanes(from: *const u8, pitch: isize) -> __m512i {
+        // Always the whole register: LLVM misnames the halves of zmm16 and above.
         load!(
             zmm_reg,
             [
-                "vmovdqu64 {v:x}, [{p}]",
-                "vinserti32x4 {v:y}, {v:y}, [{p} + {s}], 1",
+                "vbroadcasti32x4 {v}, [{p}]",
+                "vinserti32x4 {v}, {v}, [{p} + {s}], 1",
                 "vinserti32x4 {v}, {v}, [{p} + 2 * {s}], 2",
                 "vinserti32x4 {v}, {v}, [{p} + {s3}], 3"
             ],
