@@ -7,10 +7,11 @@ use dtpack_oracle::{Case, Spec, Typemap};
 pub enum Question {
     Bounds,
     Pack,
+    External32,
 }
 
 impl Question {
-    pub const ALL: [Self; 2] = [Self::Bounds, Self::Pack];
+    pub const ALL: [Self; 3] = [Self::Bounds, Self::Pack, Self::External32];
 }
 
 pub struct Fault {
@@ -50,6 +51,13 @@ const LONG_DOUBLE_PADDING: Fault = Fault {
     },
 };
 
+const WIDE_CHARACTERS: Fault = Fault {
+    what: "wchar_t does not become its low two bytes in external32",
+    from: Question::External32,
+    example: "wchar",
+    in_call: |t| t.elements().any(|element| element == Element::WChar),
+};
+
 pub const OPEN_MPI: &[Fault] = &[
     Fault {
         what: "a type without data is refused, or has the wrong bounds and moves its parent's",
@@ -87,6 +95,7 @@ pub const OPEN_MPI: &[Fault] = &[
         },
     },
     LONG_DOUBLE_PADDING,
+    WIDE_CHARACTERS,
 ];
 
 pub const MPICH: &[Fault] = &[
@@ -137,6 +146,19 @@ pub const MPICH: &[Fault] = &[
         in_call: |t| children(t).iter().any(|child| child.extent() < 0) && is_contig(t),
     },
     LONG_DOUBLE_PADDING,
+    WIDE_CHARACTERS,
+    Fault {
+        what: "external32 crashes on a type without data",
+        from: Question::External32,
+        example: "hvector(0,2,8,i8)",
+        in_call: |t| t.size() == 0,
+    },
+    Fault {
+        what: "external32 fails on a type with several kinds of element, and on pairs",
+        from: Question::External32,
+        example: "struct([1,1],[0,8],[i32,f64])",
+        in_call: |t| t.elements().count() > 1 || t.elements().any(|element| element.name().ends_with("_int")),
+    },
 ];
 
 /// Whether Yaksa turns the call into a contig of several copies.

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use dtpack::{BoundsPolicy, Dialect, Element};
-use dtpack_oracle::{Case, Domain, Family, Spec, bounds_of, cases, for_all};
+use dtpack_oracle::{Case, Domain, Entry, Family, Spec, Typemap, bounds_of, cases, for_all};
 use faults::{Fault, Question};
 use peer::Peer;
 
@@ -92,12 +92,35 @@ fn agree(peer: &mut Peer, question: Question, case: &Case) -> Result<(), String>
     let origin = (-map.span().start).max(0) as usize;
     let mut typed = vec![0; origin + map.span().end.max(0) as usize];
     case.rng().fill(&mut typed);
-    let ours = map.pack(&typed, origin as i64);
-    let theirs = peer.packed("pack", case, &typed, origin).map_err(|e| e.to_string())?;
+    let datatype = case.datatype();
+    let items = datatype.items(case.count).origin(origin).allow_misaligned();
+    let (request, items) = match question {
+        Question::External32 => ("external32", items.external32()),
+        _ => ("pack", items),
+    };
+    if question == Question::External32 {
+        shrink_to_fit(&map, &mut typed, origin);
+    }
+    let ours = items.pack_to_vec(&typed).map_err(|e| e.to_string())?;
+    let theirs = peer.packed(request, case, &typed, origin).map_err(|e| e.to_string())?;
     match (0..ours.len().max(theirs.len())).find(|&i| ours.get(i) != theirs.get(i)) {
         None => Ok(()),
         Some(i) => {
             Err(format!("byte {i} of {}: theirs {:?}, ours {:?}", ours.len(), theirs.get(i), ours.get(i)))
         }
+    }
+}
+
+/// Clears the high bits of the numbers that external32 stores in fewer bytes.
+fn shrink_to_fit(map: &Typemap, typed: &mut [u8], origin: usize) {
+    for Entry { element, offset } in map.scalars() {
+        let kept = match element {
+            Element::Long | Element::ULong => 3,
+            Element::WChar => 2,
+            _ => continue,
+        };
+        let number = &mut typed[(origin as i64 + offset) as usize..][..map.abi.size_of(element)];
+        let high = if cfg!(target_endian = "big") { 0..number.len() - kept } else { kept..number.len() };
+        number[high].fill(0);
     }
 }

@@ -29,7 +29,7 @@ impl Peer {
 
     /// `request` is `pack` or `external32`.
     pub fn packed(&mut self, request: &str, case: &Case, typed: &[u8], origin: usize) -> io::Result<Vec<u8>> {
-        let room = case.datatype().size() as usize * case.count;
+        let room = 2 * case.datatype().size() as usize * case.count;
         let question = format!("{request} {} {origin} {room} {} ", case.count, typed.len());
         let mut packed = vec![0; self.ask(&case.spec, &[question.as_bytes(), typed].concat())?[0] as usize];
         self.answers.read_exact(&mut packed)?;
