@@ -19,6 +19,8 @@ pub enum Trait {
     Tile,
     Shuffle,
     Masked,
+    /// Implemented by the type of this name.
+    Weaver(&'static str),
 }
 
 pub const PORTABLE: Level = Level { isa: "Portable", features: "", move_bytes: 16, traits: &[] };
@@ -30,23 +32,24 @@ pub fn levels(arch: &str) -> &'static [Level] {
         "x86" | "x86_64" => &[
             PORTABLE,
             Level { isa: "Sse2", features: "sse2", move_bytes: 16, traits: &[Tile] },
-            Level { isa: "Ssse3", features: "ssse3", move_bytes: 16, traits: &[Shuffle] },
+            Level { isa: "Ssse3", features: "ssse3", move_bytes: 16, traits: &[Shuffle, Weaver("Ssse3")] },
             Level {
                 isa: "Avx2",
                 features: "avx2,bmi2,popcnt",
                 move_bytes: 32,
-                traits: &[Tile, Shuffle, Masked],
+                traits: &[Tile, Shuffle, Masked, Weaver("Avx2Halves")],
             },
             Level {
                 isa: "Avx512",
                 features: "avx512bw,avx512vl,avx512vbmi,avx512vbmi2,bmi2,popcnt",
                 move_bytes: 64,
-                traits: &[Tile, Shuffle, Masked],
+                traits: &[Tile, Shuffle, Masked, Weaver("Avx512")],
             },
         ],
-        "aarch64" => {
-            &[PORTABLE, Level { isa: "Neon", features: "neon", move_bytes: 16, traits: &[Tile, Shuffle] }]
-        }
+        "aarch64" => &[
+            PORTABLE,
+            Level { isa: "Neon", features: "neon", move_bytes: 16, traits: &[Tile, Shuffle, Weaver("Neon")] },
+        ],
         _ => &[PORTABLE],
     }
 }
@@ -74,14 +77,14 @@ impl Loop {
 pub enum Width {
     /// One move of this many bytes.
     Exact(usize),
-    /// Two moves of this many bytes, which may overlap: any longer run up to twice that.
-    Double(usize),
+    /// Two moves, which may overlap: any run longer than the first, up to their sum.
+    Double(usize, usize),
     /// A loop.
     Long,
 }
 
 /// A run takes the first class that holds it.
-pub const WIDTHS: [Width; 12] = {
+pub const WIDTHS: [Width; 13] = {
     use Width::*;
     [
         Exact(1),
@@ -89,12 +92,13 @@ pub const WIDTHS: [Width; 12] = {
         Exact(4),
         Exact(8),
         Exact(16),
-        Double(2),
-        Double(4),
-        Double(8),
-        Double(16),
-        Double(32),
-        Double(64),
+        Double(2, 2),
+        Double(4, 4),
+        Double(8, 8),
+        Double(16, 16),
+        Double(32, 32),
+        Double(64, 32),
+        Double(64, 64),
         Long,
     ]
 };
@@ -103,7 +107,7 @@ impl Width {
     pub fn bytes(self) -> RangeInclusive<usize> {
         match self {
             Self::Exact(bytes) => bytes..=bytes,
-            Self::Double(half) => half + 1..=2 * half,
+            Self::Double(head, tail) => head + 1..=head + tail,
             Self::Long => 129..=usize::MAX,
         }
     }
@@ -111,7 +115,7 @@ impl Width {
     pub fn name(self) -> String {
         match self {
             Self::Exact(bytes) => bytes.to_string(),
-            Self::Double(half) => format!("upto{}", 2 * half),
+            Self::Double(head, tail) => format!("upto{}", head + tail),
             Self::Long => "long".into(),
         }
     }
@@ -119,7 +123,7 @@ impl Width {
     /// The widest move that the class can use.
     pub fn move_bytes(self) -> usize {
         match self {
-            Self::Exact(bytes) | Self::Double(bytes) => bytes,
+            Self::Exact(bytes) | Self::Double(bytes, _) => bytes,
             Self::Long => 64,
         }
     }
@@ -128,8 +132,8 @@ impl Width {
     pub fn unroll(self) -> usize {
         match self {
             Self::Exact(_) => 4,
-            Self::Double(..=16) => 2,
-            Self::Double(_) | Self::Long => 1,
+            Self::Double(..=16, _) => 4,
+            Self::Double(..) | Self::Long => 1,
         }
     }
 }

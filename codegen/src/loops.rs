@@ -58,7 +58,7 @@ impl Emitter {
             let index = number(index);
             let typed = match self.kind {
                 Loop::Hvector => quote!(step(place, #index, #stride)),
-                Loop::Blkhindx => quote!(typed.wrapping_offset(*place.add(#index) as isize)),
+                Loop::Blkhindx => quote!(typed.wrapping_offset(places[#index] as isize)),
             };
             quote!({
                 let (typed, packed) = (#typed, stream.wrapping_add(#index * #step));
@@ -68,11 +68,15 @@ impl Emitter {
         let turn = |length: usize| {
             let iterations = (0..length).map(iteration);
             let length = number(length);
-            let next = match self.kind {
-                Loop::Hvector => quote!(step(place, #length, #stride)),
-                Loop::Blkhindx => quote!(place.add(#length)),
+            // A turn's offsets are read first, so that none of them waits for a store.
+            let (places, next) = match self.kind {
+                Loop::Hvector => (quote!(), quote!(step(place, #length, #stride))),
+                Loop::Blkhindx => {
+                    (quote!(let places = *place.cast::<[i32; #length]>();), quote!(place.add(#length)))
+                }
             };
             quote! {
+                #places
                 #(#iterations)*
                 (place, stream) = (#next, stream.wrapping_add(#length * #step));
             }

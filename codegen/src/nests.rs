@@ -13,10 +13,7 @@ use crate::routine::{Direction, Routines, number};
 /// The loops around a run.
 #[derive(Clone, Copy)]
 enum Shape {
-    /// Runs that follow each other in the stream.
     Single(Loop),
-    /// One field of each item, so the stream has a stride too.
-    Column(Loop),
     /// The outer loop, then the inner.
     Double(Loop, Loop),
 }
@@ -25,25 +22,18 @@ impl Shape {
     fn name(self) -> String {
         match self {
             Self::Single(only) => only.name().into(),
-            Self::Column(only) => format!("{}_column", only.name()),
             Self::Double(outer, inner) => format!("{}_{}", outer.name(), inner.name()),
         }
     }
 
     fn body(self, width: Width, direction: Direction) -> TokenStream {
-        let ends = direction.order(quote!(typed), quote!(packed));
-        let size = number(width.move_bytes());
-        let (bytes, one_run) = match width {
-            Width::Exact(_) => (quote!(#size), quote!(moves::exact::<#size>(#ends);)),
-            Width::Double(_) => (quote!(kernel.width), quote!(moves::double::<#size>(#ends, width);)),
-            Width::Long => (quote!(kernel.width), quote!(moves::long(#ends, width);)),
-        };
-        let innermost = |kind, axis, packed_step| Emitter { kind, axis, packed_step, unroll: width.unroll() };
+        let (bytes, one_run) = run_of(width, direction, quote!(kernel.width));
+        let innermost =
+            |kind, axis| Emitter { kind, axis, packed_step: Some(quote!(width)), unroll: width.unroll() };
         let nest = match self {
-            Self::Single(only) => innermost(only, Axis::Outer, Some(quote!(width))).around(&one_run),
-            Self::Column(only) => innermost(only, Axis::Outer, None).around(&one_run),
+            Self::Single(only) => innermost(only, Axis::Outer).around(&one_run),
             Self::Double(outer, inner) => {
-                let (operands, row) = innermost(inner, Axis::Inner, Some(quote!(width))).emit(&one_run);
+                let (operands, row) = innermost(inner, Axis::Inner).emit(&one_run);
                 let rows = Emitter::outer(outer).around(&row);
                 quote!(#operands #rows)
             }
@@ -53,6 +43,52 @@ impl Shape {
             #nest
         }
     }
+}
+
+/// The length of a run of this class, which is `variable` unless the class fixes it, and the statement that
+/// moves such a run, given that length as `width`.
+fn run_of(width: Width, direction: Direction, variable: TokenStream) -> (TokenStream, TokenStream) {
+    let (ends, size) = (direction.order(quote!(typed), quote!(packed)), number(width.move_bytes()));
+    match width {
+        Width::Exact(_) => (quote!(#size), quote!(moves::exact::<#size>(#ends);)),
+        Width::Double(_, tail) => (variable, quote!(moves::double::<#size, #tail>(#ends, width);)),
+        Width::Long => (variable, quote!(moves::long(#ends, width);)),
+    }
+}
+
+/// A loop for each width class, under the walk over sorted runs.
+fn sorted(direction: Direction) -> TokenStream {
+    let arms = WIDTHS.iter().enumerate().map(|(class, &width)| {
+        let (bytes, one_run) = run_of(width, direction, quote!(run.length.into()));
+        let unroll = number(width.unroll());
+        let each = quote!({
+            let width: usize = #bytes;
+            let (typed, packed) = (typed.wrapping_offset(run.offset as isize), stream.wrapping_add(run.position.into()));
+            #one_run
+        });
+        quote!(#class => {
+            let (turns, rest) = runs.as_chunks::<#unroll>();
+            for turn in turns { for run in turn #each }
+            for run in rest #each
+        })
+    });
+    let direction = if direction.is_pack() { quote!(Direction::Pack) } else { quote!(Direction::Unpack) };
+    quote! {
+        sorted::run(kernel, #direction, typed, packed, first..first + count, &|class, runs, typed, stream| {
+            match class { #(#arms)* _ => unreachable!() }
+        });
+    }
+}
+
+/// The kernels for fields of strided items and of listed ones, whose patterns `permuter` applies.
+pub fn fields(routines: &mut Routines, level: &Level, name: &str, permuter: TokenStream) -> TokenStream {
+    let pairs = Loop::ALL.map(|kind| {
+        routines.pair(&format!("{}_{name}", kind.name()), level, |direction| {
+            let (listed, pack) = (kind == Loop::Blkhindx, direction.is_pack());
+            quote!(fields::run::<#permuter, #listed, #pack>(kernel, typed, packed, first, count);)
+        })
+    });
+    quote!([#(#pairs),*])
 }
 
 /// The lowest of `levels` whose moves are as wide as those of the highest, or as `bytes`.
@@ -71,7 +107,6 @@ fn table(routines: &mut Routines, levels: &[Level]) -> TokenStream {
         quote!([#(#pairs),*])
     };
     let single = Loop::ALL.map(|only| by_width(Shape::Single(only)));
-    let column = Loop::ALL.map(|only| by_width(Shape::Column(only)));
     let double = Loop::ALL.map(|outer| {
         let by_inner = Loop::ALL.map(|inner| by_width(Shape::Double(outer, inner)));
         quote!([#(#by_inner),*])
@@ -86,12 +121,15 @@ fn table(routines: &mut Routines, levels: &[Level]) -> TokenStream {
         let ends = direction.order(quote!(typed), quote!(packed));
         loops::hindexed(true, &quote!(moves::any(#ends, block * unit);))
     });
+    let sorted = routines.pair("sorted", widest, sorted);
+    let fields = fields(routines, widest, "fields", quote!(fields::NoPatterns));
     quote! {
         Nests {
             contig: #contig,
             hindexed: #hindexed,
+            sorted: #sorted,
+            fields: #fields,
             single: [#(#single),*],
-            column: [#(#column),*],
             double: [#(#double),*],
         }
     }

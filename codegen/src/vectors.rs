@@ -5,6 +5,7 @@ use quote::{format_ident, quote};
 
 use crate::catalogue::{Level, Loop, MASKED_MOVES, PERMUTE_WINDOWS, TILE_WIDTHS, Trait, WEAVE_FIELDS};
 use crate::loops::{self, Emitter};
+use crate::nests::fields;
 use crate::routine::{Routines, number};
 
 fn arguments() -> TokenStream {
@@ -62,33 +63,51 @@ fn masked(routines: &mut Routines, level: &Level) -> TokenStream {
 /// The `Unit` of `level`.
 fn unit(routines: &mut Routines, level: &Level) -> TokenStream {
     let (isa, arguments) = (format_ident!("{}", level.isa), arguments());
-    let weaves: Vec<_> = WEAVE_FIELDS
-        .map(|fields| {
-            let name = format!("weave{fields}");
-            let fields = number(fields);
-            routines.one(&name, level, quote!(weave::run::<#isa, #fields>(#arguments);))
-        })
-        .collect();
-    let access = if level.traits.contains(&Trait::Masked) {
+    let (access, fields) = if level.traits.contains(&Trait::Masked) {
         let masked = masked(routines, level);
-        quote!(Access::Masked(#masked))
+        let fields = fields(routines, level, "permute_fields", quote!(permute::WithMasks<#isa>));
+        (quote!(Access::Masked(#masked)), fields)
     } else {
-        let shuffles = PERMUTE_WINDOWS.map(|windows| {
-            let name = format!("pack_shuffle{windows}");
-            let windows = number(windows);
-            routines.one(&name, level, quote!(permute::pack_unmasked::<#isa, #windows>(#arguments);))
+        let mut shuffle = |name: String, windows: usize, pack: bool| {
+            routines.one(&name, level, quote!(shuffle::run::<#isa, #windows, #pack>(#arguments);))
+        };
+        let unpack = shuffle("unpack_shuffle".into(), 1, false);
+        let pack: Vec<_> = PERMUTE_WINDOWS.map(|k| shuffle(format!("pack_shuffle{k}"), k, true)).collect();
+        let fields = Loop::ALL.map(|kind| {
+            let listed = kind == Loop::Blkhindx;
+            let body = quote!(fields::run::<shuffle::WithoutMasks<#isa>, #listed, true>(#arguments););
+            let pack = routines.one(&format!("pack_{}_shuffle_fields", kind.name()), level, body);
+            quote!(&[#pack, Routine::NONE])
         });
-        quote!(Access::Whole { pack: &[#(#shuffles),*] })
+        (quote!(Access::Whole { pack: &[#(#pack),*], unpack: #unpack }), quote!([#(#fields),*]))
     };
     quote! {
         Unit {
             isa: Isa::#isa,
             bytes: <#isa as Shuffle>::BYTES,
             grain: <#isa as Shuffle>::GRAIN,
-            weaves: &[#(#weaves),*],
+            fields: #fields,
             access: #access,
         }
     }
+}
+
+/// The `Weaves` of `level`, if it has any.
+fn weaves(routines: &mut Routines, level: &Level) -> Option<TokenStream> {
+    let weaver =
+        level.traits.iter().find_map(|t| if let Trait::Weaver(name) = t { Some(name) } else { None })?;
+    let (isa, weaver, arguments) = (format_ident!("{}", level.isa), format_ident!("{weaver}"), arguments());
+    let by_fields = WEAVE_FIELDS.map(|fields| {
+        routines.one(&format!("weave{fields}"), level, quote!(weave::run::<#weaver, #fields>(#arguments);))
+    });
+    Some(quote! {
+        Weaves {
+            isa: Isa::#isa,
+            bytes: <#weaver as Shuffle>::BYTES,
+            span: <#weaver as Weaver>::SPAN,
+            by_fields: &[#(#by_fields),*],
+        }
+    })
 }
 
 /// The `Tiles` of `level`.
@@ -108,7 +127,9 @@ pub fn tables(routines: &mut Routines, levels: &[Level]) -> TokenStream {
     let with = |needed: Trait| levels.iter().filter(move |level| level.traits.contains(&needed));
     let units: Vec<_> = with(Trait::Shuffle).map(|level| unit(routines, level)).collect();
     let tiles: Vec<_> = with(Trait::Tile).map(|level| tiles(routines, level)).collect();
+    let weaves: Vec<_> = levels.iter().filter_map(|level| weaves(routines, level)).collect();
     quote! {
+        pub(in crate::kernel) static WEAVES: &[Weaves] = &[#(#weaves),*];
         pub(in crate::kernel) static UNITS: &[Unit] = &[#(#units),*];
         pub(in crate::kernel) static TILES: &[Tiles] = &[#(#tiles),*];
     }

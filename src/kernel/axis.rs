@@ -21,6 +21,18 @@ pub(super) fn step(typed: *mut u8, iterations: usize, stride: isize) -> *mut u8 
     typed.wrapping_offset(stride.wrapping_mul(iterations as isize))
 }
 
+/// The same pointer, hidden from the optimiser. Without this it gives each move of an unrolled loop a running
+/// address of its own, and spills them.
+#[inline(always)]
+pub(super) fn opaque(#[allow(unused_mut)] mut place: *mut u8) -> *mut u8 {
+    #[cfg(all(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64"), not(miri)))]
+    // SAFETY: there is no instruction.
+    unsafe {
+        std::arch::asm!("/* {} */", inout(reg) place, options(readonly, nostack, preserves_flags));
+    }
+    place
+}
+
 impl Axis {
     pub fn strided(count: usize, stride: isize, packed_step: usize) -> Self {
         Self { count, stride, packed_step, ..Self::default() }
@@ -39,6 +51,10 @@ impl Axis {
     #[inline(always)]
     pub(super) fn narrow_offsets(&self) -> *const i32 {
         narrow(&self.offsets)
+    }
+
+    pub(super) fn narrow_list(&self) -> &[i32] {
+        if let Some(Ints::Narrow(entries)) = &self.offsets { entries } else { &[] }
     }
 
     #[inline(always)]

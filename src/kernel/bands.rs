@@ -2,7 +2,7 @@
 
 use super::axis::step;
 use super::dispatch::Routine;
-use super::{Axis, Column, Extra, Kernel};
+use super::{Axis, Extra, Kernel};
 
 /// The cache lines of this many runs survive from one row to the next, even where they share a set.
 const RUNS_ALONG: usize = 16;
@@ -23,7 +23,7 @@ impl Kernel {
     }
 
     pub fn sweep_alone(outer: Axis, middle: Axis, slice: Kernel) -> Self {
-        let extra = Extra::Columns(vec![Column { offset: 0, packed_offset: 0, kernel: slice }]);
+        let extra = Extra::Slice(Box::new(slice));
         Self { inner: middle, extra, ..Self::new(Routine { name: "sweep", entry: run_sweep }, outer) }
     }
 }
@@ -70,14 +70,12 @@ unsafe fn run_bands(kernel: &Kernel, typed: *mut u8, packed: *mut u8, first: usi
 }
 
 unsafe fn run_sweep(kernel: &Kernel, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
-    let (Extra::Columns(slice), middle) = (&kernel.extra, &kernel.inner) else { unreachable!() };
+    let (Extra::Slice(slice), middle) = (&kernel.extra, &kernel.inner) else { unreachable!() };
     for (first, rows, packed) in bands(kernel, packed, first, count) {
         for index in 0..middle.count {
             let typed = step(typed, index, middle.stride).wrapping_offset(middle.offset(index));
             // SAFETY: this is one slice of each of the caller's rows.
-            unsafe {
-                slice[0].kernel.run(typed, packed.wrapping_add(index * middle.packed_step), first, rows)
-            }
+            unsafe { slice.run(typed, packed.wrapping_add(index * middle.packed_step), first, rows) }
         }
     }
 }

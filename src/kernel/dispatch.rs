@@ -11,6 +11,12 @@ pub(super) struct Routine {
     pub entry: Entry,
 }
 
+impl Routine {
+    /// Stands for a direction that the planner never asks for.
+    #[allow(dead_code, reason = "only levels with shuffles need it")]
+    const NONE: Self = Self { name: "", entry: |_, _, _, _, _| unreachable!("this kernel only packs") };
+}
+
 /// Indexed by [`Direction`].
 pub(super) type Pair = &'static [Routine; 2];
 
@@ -20,8 +26,9 @@ type ByWidth = [Pair; generated::WIDTH_CLASSES];
 pub(super) struct Nests {
     pub contig: Pair,
     pub hindexed: Pair,
+    pub sorted: Pair,
+    pub fields: [Pair; 2],
     pub single: [ByWidth; 2],
-    pub column: [ByWidth; 2],
     pub double: [[ByWidth; 2]; 2],
 }
 
@@ -32,18 +39,20 @@ pub(crate) struct Unit {
     pub bytes: usize,
     /// The length of a lane.
     pub grain: usize,
-    /// From two fields up.
-    pub(super) weaves: &'static [Routine],
+    /// By the kind of loop.
+    pub(super) fields: [Pair; 2],
     pub(super) access: Access,
 }
 
 /// Lists of permutes are indexed by the number of windows, from one up.
 pub(super) enum Access {
+    #[cfg_attr(
+        not(any(target_arch = "x86", target_arch = "x86_64")),
+        allow(dead_code, reason = "only x86 masks")
+    )]
     Masked(MaskedRoutines),
-    /// Whole vectors only, so typed memory can be read but not written.
-    Whole {
-        pack: &'static [Routine],
-    },
+    /// Whole vectors only, so typed memory can be written only where it has no holes.
+    Whole { pack: &'static [Routine], unpack: Routine },
 }
 
 pub(super) struct MaskedRoutines {
@@ -52,6 +61,16 @@ pub(super) struct MaskedRoutines {
     /// Each with the number of vectors that its longest run may fill.
     pub hindexed: &'static [(usize, Pair)],
     pub windows: Pair,
+}
+
+/// The weaves of one level.
+pub(super) struct Weaves {
+    pub isa: Isa,
+    pub bytes: usize,
+    /// The bytes within which a shuffle can move a byte.
+    pub span: usize,
+    /// From two fields up.
+    pub by_fields: &'static [Routine],
 }
 
 /// The register transposes of one level.
@@ -99,13 +118,23 @@ impl Target {
     }
 
     /// Widest first.
-    pub fn units(self) -> impl Iterator<Item = &'static Unit> {
+    fn units(self) -> impl Iterator<Item = &'static Unit> {
         generated::UNITS.iter().rev().filter(move |unit| unit.isa <= self.isa)
+    }
+
+    /// The unit that shuffles bytes without masks.
+    pub fn unmasked_unit(self) -> Option<&'static Unit> {
+        self.units().find(|unit| !unit.is_masked())
     }
 
     /// The widest unit whose masked moves are worth using.
     pub fn masked_unit(self) -> Option<&'static Unit> {
         self.units().find(|unit| unit.is_masked() && super::arch::has_fast_masked_stores())
+    }
+
+    /// Widest first.
+    pub(super) fn weaves(self) -> impl Iterator<Item = &'static Weaves> {
+        generated::WEAVES.iter().rev().filter(move |weaves| weaves.isa <= self.isa)
     }
 
     /// Narrowest first.
@@ -120,8 +149,9 @@ pub(super) mod generated {
     use super::*;
     use crate::kernel::arch::*;
     use crate::kernel::axis::step;
-    use crate::kernel::moves;
-    use crate::kernel::vector::{self, Shuffle, Tile, permute, transpose, weave, windows};
+    use crate::kernel::vector::weave::Weaver;
+    use crate::kernel::vector::{self, Shuffle, Tile, permute, shuffle, transpose, weave, windows};
+    use crate::kernel::{fields, moves, sorted};
 
     include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
 }

@@ -6,9 +6,12 @@ mod axis;
 mod bands;
 mod dispatch;
 pub(crate) mod element;
+mod fields;
 mod isa;
 mod moves;
 mod nest;
+mod sorted;
+mod streams;
 #[cfg_attr(
     not(any(target_arch = "x86", target_arch = "x86_64")),
     allow(dead_code, reason = "x86 uses it all")
@@ -33,9 +36,12 @@ use std::sync::Arc;
 pub(crate) use axis::Axis;
 use dispatch::Routine;
 pub(crate) use dispatch::{Target, Unit};
+pub(crate) use fields::{Action, Field};
 pub use isa::Isa;
 use smallvec::SmallVec;
-pub(crate) use vector::permute::Pattern;
+pub(crate) use sorted::{SortedRuns, Sorter};
+pub(crate) use streams::Turns;
+pub(crate) use vector::pattern::{Cover, Pattern, Readable};
 pub(crate) use vector::windows::Windows;
 
 /// Which way bytes move.
@@ -96,17 +102,15 @@ enum Extra {
     Calls,
     /// It calls each part at its own typed offset and stream offset.
     Sequence(Vec<(isize, usize)>),
-    Columns(Vec<Column>),
+    /// It calls this kernel at each place of the inner axis.
+    Slice(Box<Kernel>),
+    Fields(Vec<fields::Step>),
+    /// It calls the fallback, a few iterations at a time.
+    Turns(Turns),
+    Sorted(Arc<SortedRuns>),
     Pattern(Arc<Pattern>),
     Windows(Arc<Windows>),
     Weave(Box<vector::weave::Weave>),
-}
-
-/// The kernel for some bytes of every item of a loop, and where those start in an item.
-pub(crate) struct Column {
-    pub offset: isize,
-    pub packed_offset: usize,
-    pub kernel: Kernel,
 }
 
 impl Kernel {
@@ -164,10 +168,10 @@ impl Kernel {
         Self { parts: part.into_iter().collect(), ..self }
     }
 
-    /// Whether this kernel, or one of its columns, applies a pattern.
+    /// Whether this kernel, or one of its fields, applies a pattern.
     pub fn permutes(&self) -> bool {
         match &self.extra {
-            Extra::Columns(columns) => columns.iter().any(|column| column.kernel.permutes()),
+            Extra::Fields(steps) => steps.iter().any(|step| step.pattern().is_some()),
             extra => matches!(extra, Extra::Pattern(_)),
         }
     }
@@ -180,7 +184,8 @@ impl Kernel {
     pub fn callees(&self) -> Vec<&Kernel> {
         match &self.extra {
             Extra::Calls | Extra::Sequence(_) => self.parts.iter().map(Arc::as_ref).collect(),
-            Extra::Columns(columns) => columns.iter().map(|column| &column.kernel).collect(),
+            Extra::Slice(slice) => vec![slice],
+            Extra::Turns(_) => self.fallback.as_deref().into_iter().collect(),
             _ => Vec::new(),
         }
     }

@@ -5,7 +5,7 @@
 use std::ptr::copy_nonoverlapping;
 
 /// From this length the C library's copy, which knows the processor's string instructions, repays its call.
-const LIBRARY_COPY: usize = 4096;
+const LIBRARY_COPY: usize = 16 << 10;
 
 #[inline(always)]
 pub unsafe fn exact<const N: usize>(from: *const u8, to: *mut u8) {
@@ -13,13 +13,14 @@ pub unsafe fn exact<const N: usize>(from: *const u8, to: *mut u8) {
     unsafe { copy_nonoverlapping(from, to, N) }
 }
 
-/// `length` is from N to 2N. Bytes in the middle may be written twice, with the same value.
+/// `length` is from HEAD to HEAD + TAIL. Bytes in the middle may be written twice, with the same value.
 #[inline(always)]
-pub unsafe fn double<const N: usize>(from: *const u8, to: *mut u8, length: usize) {
+pub unsafe fn double<const HEAD: usize, const TAIL: usize>(from: *const u8, to: *mut u8, length: usize) {
+    const { assert!(TAIL <= HEAD) };
     // SAFETY: both moves lie inside the run.
     unsafe {
-        exact::<N>(from, to);
-        exact::<N>(from.add(length - N), to.add(length - N));
+        exact::<HEAD>(from, to);
+        exact::<TAIL>(from.add(length - TAIL), to.add(length - TAIL));
     }
 }
 
@@ -51,18 +52,18 @@ pub unsafe fn any(from: *const u8, to: *mut u8, length: usize) {
     unsafe {
         if length <= 16 {
             match length {
-                8.. => double::<8>(from, to, length),
-                4.. => double::<4>(from, to, length),
-                2.. => double::<2>(from, to, length),
+                8.. => double::<8, 8>(from, to, length),
+                4.. => double::<4, 4>(from, to, length),
+                2.. => double::<2, 2>(from, to, length),
                 1 => exact::<1>(from, to),
                 0 => {}
             }
         } else if length <= 32 {
-            double::<16>(from, to, length);
+            double::<16, 16>(from, to, length);
         } else if length <= 64 {
-            double::<32>(from, to, length);
+            double::<32, 32>(from, to, length);
         } else if length <= 128 {
-            double::<64>(from, to, length);
+            double::<64, 64>(from, to, length);
         } else {
             long(from, to, length);
         }

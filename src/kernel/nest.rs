@@ -3,28 +3,22 @@
 use std::sync::Arc;
 
 use super::dispatch::{Routine, generated};
-use super::{Axis, Column, Extra, Kernel, Target, Unit};
+use super::{Axis, Extra, Kernel, Target, Unit};
 
-/// A block of items is moved column by column, so it should stay in the first-level cache.
-const COLUMN_BLOCK_BYTES: usize = 8192;
+/// A call for each row costs about as much as moving this many runs.
+const MOST_RUNS_IN_LINE: usize = 32;
 
 impl Kernel {
-    /// The most items that [`Self::columns`] moves out of order.
-    pub const COLUMN_BLOCK: usize = 64;
-
-    /// Below this many items, a call for each column costs more than a call for each item.
-    pub const FEWEST_COLUMN_ITEMS: usize = 6;
-
     /// One run.
     pub fn contig(target: Target, length: usize) -> Self {
         Self::new(target.pick(target.nests().contig), Axis::strided(length, 1, 1))
     }
 
-    /// Runs of `width` bytes along a narrow axis.
-    pub fn single(target: Target, outer: Axis, width: usize) -> Self {
+    /// Runs along a narrow axis, as wide as its step.
+    pub fn single(target: Target, outer: Axis) -> Self {
         assert!(outer.is_narrow());
-        let table = if outer.packed_step == width { &target.nests().single } else { &target.nests().column };
-        let routine = target.pick(table[outer.kind()][generated::width_class(width)]);
+        let width = outer.packed_step;
+        let routine = target.pick(target.nests().single[outer.kind()][generated::width_class(width)]);
         Self { width, ..Self::new(routine, outer) }
     }
 
@@ -65,20 +59,13 @@ impl Kernel {
         Self { parts, extra: Extra::Sequence(places), ..Self::new(routine, outer) }
     }
 
-    /// Moves blocks of this kernel's items column by column. The columns must follow the same outer loop.
-    pub fn columns(self, columns: Vec<Column>) -> Self {
-        let footprint = self.outer.stride.unsigned_abs().min(64 * columns.len()).max(self.outer.packed_step);
-        let block = (COLUMN_BLOCK_BYTES / footprint).clamp(8, Self::COLUMN_BLOCK);
-        let routine = Routine { name: "columns", entry: run_columns };
-        Self {
-            inner: Axis { count: block, ..Axis::default() },
-            ..self.fronted_by(routine, Extra::Columns(columns))
-        }
-    }
-
-    /// The one axis of a kernel made by [`Self::single`].
+    /// The one axis of a kernel made by [`Self::single`], also behind a shuffle that is not worth a call.
     pub fn as_single(&self) -> Option<&Axis> {
-        (matches!(self.extra, Extra::None) && self.width == self.outer.packed_step).then_some(&self.outer)
+        match (&self.extra, &self.fallback) {
+            (Extra::None, _) => (self.width == self.outer.packed_step).then_some(&self.outer),
+            (Extra::Pattern(_), Some(plain)) if self.outer.count <= MOST_RUNS_IN_LINE => plain.as_single(),
+            _ => None,
+        }
     }
 }
 
@@ -89,24 +76,6 @@ unsafe fn run_sequence(kernel: &Kernel, typed: *mut u8, packed: *mut u8, first: 
         // SAFETY: this is one of the iterations for which the caller vouches.
         unsafe {
             part.run(typed.wrapping_offset(offset), packed.wrapping_add(packed_offset), 0, part.iterations())
-        }
-    }
-}
-
-unsafe fn run_columns(kernel: &Kernel, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
-    let Extra::Columns(columns) = &kernel.extra else { unreachable!() };
-    if count < Kernel::FEWEST_COLUMN_ITEMS {
-        // SAFETY: the caller's promise.
-        return unsafe { kernel.fall_back(typed, packed, first, count) };
-    }
-    for done in (0..count).step_by(kernel.inner.count) {
-        let (packed, items) =
-            (packed.wrapping_add(done * kernel.outer.packed_step), kernel.inner.count.min(count - done));
-        for column in columns {
-            let (typed, packed) =
-                (typed.wrapping_offset(column.offset), packed.wrapping_add(column.packed_offset));
-            // SAFETY: a column is part of each of these iterations.
-            unsafe { column.kernel.run(typed, packed, first + done, items) }
         }
     }
 }

@@ -9,3 +9,5 @@ pub(super) fn has(_: Isa) -> bool {
 pub(super) fn has_fast_masked_stores() -> bool {
     false
 }
+
+pub(super) fn prefetch(_: *const u8) {}

@@ -5,15 +5,23 @@ use std::sync::Arc;
 
 use super::form::{Blocks, Form, Places, Shape};
 use super::interchange;
-use super::items::ItemLoop;
+use super::items::{ItemLoop, MOST_RUNS};
+use super::uncached::beyond_cache;
 use crate::ints::Ints;
-use crate::kernel::{Axis, Kernel, Run, Target, Windows};
+use crate::kernel::{Axis, Direction, Kernel, Run, SortedRuns, Sorter, Target, Windows};
 
 /// A nest of this many equal runs or fewer can stand in for an inner loop, as a list.
 const MOST_UNROLLED_RUNS: usize = 256;
 
 /// From this many blocks a table of windows falls out of the cache, so it must be the smaller of the two.
 const LARGE_LIST: usize = 1 << 18;
+
+/// Runs that are longer than this on average outweigh a mispredicted branch each. Out of cache, the wait
+/// for memory hides all but those between much shorter runs.
+const LONGEST_SORTED_RUN: usize = 192;
+
+/// Blocks of items are spelled out as runs if they have at most this many each, and this many in all.
+const MOST_SPELLED_RUNS: (usize, usize) = (16, 1 << 17);
 
 /// How much planning a transfer repays.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -94,8 +102,15 @@ impl Chooser {
         if let (Places::List(offsets), true) = (places(form), body.is_run()) {
             let runs = offsets.iter().map(|offset| Run { offset, length: body.size });
             let one_move = body.size.is_power_of_two() && body.size <= 16;
-            if let Some(windows) = self.windows(form, runs, if one_move { 25 } else { 60 }) {
-                return windows;
+            let joined = || offsets.len() - offsets.count_steps_of(body.end);
+            // Joining runs must save enough moves to make up for the larger entries.
+            let sorted = || {
+                self.sorted(form, || {
+                    Some(joined()).filter(|&runs| body.size <= 8 && runs <= form.runs * 2 / 3)
+                })
+            };
+            if let Some(kernel) = self.windows(form, runs, if one_move { 25 } else { 60 }).or_else(sorted) {
+                return kernel;
             }
         }
 
@@ -105,12 +120,12 @@ impl Chooser {
             }
             None => plain,
         };
-        interchange::across_rows(target, kernel, &outer, body)
+        beyond_cache(interchange::across_rows(target, kernel, &outer, body), form)
     }
 
     /// The generated nest for `body` along `outer`, and whether it calls another kernel for each item.
     fn plain_loop(&self, outer: &Axis, body: &Form, part: Option<&Arc<Kernel>>) -> (Kernel, bool) {
-        let Some(part) = part else { return (Kernel::single(self.target, outer.clone(), body.size), false) };
+        let Some(part) = part else { return (Kernel::single(self.target, outer.clone()), false) };
         if let Some(kernel) = part.permute_under(self.target, outer) {
             return (kernel, false);
         }
@@ -147,6 +162,10 @@ impl Chooser {
             ..axis(offsets.len(), &Places::List(offsets.clone()), *unit)
         };
         if part.is_some() || !outer.is_narrow() {
+            let most_runs = (MOST_SPELLED_RUNS.0 * offsets.len()).min(MOST_SPELLED_RUNS.1);
+            if let Some(kernel) = self.sorted(form, || Some(form.runs).filter(|&runs| runs <= most_runs)) {
+                return kernel;
+            }
             let part = part.unwrap_or_else(|| Arc::new(Kernel::contig(self.target, longest.size)));
             let iterations = part.iterations() / (longest.size / unit);
             return Kernel::outer(outer, part, iterations);
@@ -157,8 +176,29 @@ impl Chooser {
         let runs =
             offsets.iter().zip(lengths.iter()).map(|(offset, n)| Run { offset, length: n as usize * unit });
         let moves = masked.map_or(4, |vectors| longest.size.div_ceil(vectors.bytes).min(4));
+        let has_no_branch = masked.is_some_and(|vectors| longest.size <= 4 * vectors.bytes);
         self.windows(form, runs, 60 * moves)
+            .or_else(|| self.sorted(form, || (!has_no_branch).then_some(form.runs)))
             .unwrap_or_else(|| Kernel::hindexed(self.target, outer, longest.size, masked))
+    }
+
+    /// The kernel that sorts the runs of `form` by length, if `joined_runs` gives their greatest number.
+    fn sorted(&self, form: &Form, joined_runs: impl FnOnce() -> Option<usize>) -> Option<Kernel> {
+        let longest = match form.shape {
+            _ if form.size < SortedRuns::LONG_STREAM => LONGEST_SORTED_RUN,
+            Shape::Blocks(_) => LONGEST_SORTED_RUN / 6,
+            _ => 0,
+        };
+        let is_worthwhile = form.runs > MOST_RUNS && form.size / form.runs <= longest;
+        (self.effort == Effort::Everything && is_worthwhile).then_some(())?;
+        let sort = || {
+            let mut sorter = Sorter::new(form.size, joined_runs()?)?;
+            form.for_each_run(0, form.size, &mut |run| sorter.push(run));
+            sorter.finish().map(Arc::new)
+        };
+        let runs = form.sorted.get_or_init(sort).clone()?;
+        (runs.is_disjoint || self.target.direction == Direction::Pack)
+            .then(|| Kernel::sorted(self.target, runs))
     }
 
     /// The kernel that covers `runs` with windows, if that takes at most `per_hundred_runs` of them.

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::abi::Element;
 use crate::ints::{Ints, with_slice};
-use crate::kernel::{Run, Windows};
+use crate::kernel::{Run, SortedRuns, Windows};
 
 /// Seeking among blocks scans at most this many.
 pub(super) const SAMPLE_INTERVAL: usize = 32;
@@ -24,6 +24,7 @@ pub(crate) struct Form {
     pub shape: Shape,
     /// Shared by all plans of this form, because it can be as large as the description.
     pub(super) windows: OnceLock<Option<Arc<Windows>>>,
+    pub(super) sorted: OnceLock<Option<Arc<SortedRuns>>>,
     pub(super) segments: OnceLock<super::segments::Index>,
     pub(super) reach: OnceLock<super::reach::Reach>,
 }
@@ -65,9 +66,6 @@ pub(crate) struct Blocks {
     pub offsets: Ints,
     pub lengths: Ints,
     pub unit: usize,
-    /// Typed bytes from each unit of a block to the next.
-    #[allow(dead_code)]
-    pub step: i64,
     /// A run or a strided loop.
     pub longest: Arc<Form>,
     /// The units before block `(i + 1) * SAMPLE_INTERVAL`.

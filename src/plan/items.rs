@@ -1,19 +1,25 @@
-//! Kernels for a loop over small items: several items to a vector, or one field of many items at a time.
+//! Kernels for a loop over small items: several items to a vector, or one field of a few items at a time.
 
 use smallvec::SmallVec;
 
 use super::form::Form;
-use crate::kernel::{Axis, Column, Direction, Kernel, Pattern, Run, Target, Unit};
+use crate::kernel::{Action, Axis, Cover, Direction, Field, Kernel, Readable, Run, Target, Unit};
 
 /// An item with more runs than this is not small.
-const MOST_RUNS: usize = 64;
+pub(super) const MOST_RUNS: usize = 64;
 
 /// Estimated costs, in tenths of a cycle.
 mod cost {
     pub const MOVE: usize = 7;
+    /// For each item of a plain nest, and for each that takes a call.
+    pub const ROW: usize = 15;
+    pub const CALL: usize = 120;
+    /// Starting one field for a block of items.
+    pub const FIELD: usize = 70;
     pub const GROUP: usize = 4;
-    pub const WINDOW_LOAD: usize = 10;
-    pub const WINDOW_STORE: usize = 13;
+    pub const WINDOW: usize = 5;
+    pub const MASKED_LOAD: usize = 10;
+    pub const MASKED_STORE: usize = 13;
 }
 
 pub(super) struct ItemLoop<'a> {
@@ -22,11 +28,18 @@ pub(super) struct ItemLoop<'a> {
     runs: SmallVec<[Run; 8]>,
 }
 
-/// A way to move some runs of `items` items as one group.
-#[derive(Clone, Copy)]
+/// A way to move so many items as one vector.
 struct Grouping {
     unit: &'static Unit,
+    cover: Cover,
     items: usize,
+    cost: usize,
+}
+
+/// An item cut into fields.
+#[derive(Default)]
+struct Fields {
+    list: Vec<Field>,
     cost: usize,
 }
 
@@ -48,118 +61,235 @@ impl<'a> ItemLoop<'a> {
 
     /// A faster kernel than `plain` for this loop, or `plain` itself.
     pub fn improve(&self, plain: Kernel, has_call_per_item: bool, may_sort: bool) -> Kernel {
-        let most_items = if self.outer.offsets.is_some() { 1 } else { self.outer.count };
-        let has_short_inner_loop = self.runs.len() > 1 && (has_call_per_item || self.runs.len() <= 4);
-        let usable = |unit: &&Unit| match unit.is_masked() {
-            true => self.target.masked_unit().is_some_and(|best| std::ptr::eq(best, *unit)),
-            false => self.target.direction == Direction::Pack && self.outer.offsets.is_none(),
-        };
-        let groupings =
-            self.target.units().filter(usable).filter_map(|unit| self.grouping(unit, &self.runs, most_items));
-        if let Some(best) = groupings.min_by(|a, b| (a.cost * b.items).cmp(&(b.cost * a.items))) {
-            let pattern = self.pattern(best, &self.runs);
-            return match best.unit.is_masked() {
-                true => Kernel::permute(self.target, self.outer.clone(), pattern),
-                false => self.plain_or_columns(plain, has_short_inner_loop, may_sort).shuffle(pattern),
-            };
-        }
-        self.plain_or_columns(plain, has_short_inner_loop, may_sort)
-    }
-
-    fn plain_or_columns(&self, plain: Kernel, wants_columns: bool, may_sort: bool) -> Kernel {
-        let may_reorder = || self.target.direction == Direction::Pack || self.items_are_disjoint(may_sort);
-        if wants_columns && self.outer.count >= Kernel::FEWEST_COLUMN_ITEMS && may_reorder() {
-            return plain.columns(self.columns());
-        }
-        plain
-    }
-
-    /// The cheapest grouping of `runs` on `unit`, if it beats plain moves.
-    fn grouping(&self, unit: &'static Unit, runs: &[Run], most_items: usize) -> Option<Grouping> {
-        let windows = |items| Pattern::count_windows(unit, runs, self.outer.stride as i64, items);
-        let window_cost = match self.target.direction {
-            Direction::Pack if !unit.is_masked() => cost::MOVE,
-            Direction::Pack => cost::WINDOW_LOAD,
-            Direction::Unpack => cost::WINDOW_STORE,
-        };
-        let plain_cost: usize = runs.iter().map(|run| cost::MOVE * moves(run.length)).sum();
-        let mut best = Grouping { unit, items: 1, cost: plain_cost };
-        let mut most_items = most_items.min(unit.bytes / runs.iter().map(|run| run.length).sum::<usize>());
-        let mut most_windows = Pattern::MOST_WINDOWS;
-        // For each number of windows, the largest group that they cover.
-        while let Some((items, needed)) =
-            largest(most_items, |items| windows(items).filter(|&n| n <= most_windows))
-        {
-            let cost = cost::GROUP + needed * window_cost;
-            if cost * best.items < best.cost * items {
-                best = Grouping { unit, items, cost };
+        let units = [self.target.masked_unit(), self.target.unmasked_unit().filter(|_| self.may_shuffle())];
+        let groupings = units.into_iter().flatten().filter_map(|unit| self.grouping(unit));
+        match groupings.min_by(|a, b| (a.cost * b.items).cmp(&(b.cost * a.items))) {
+            Some(Grouping { unit, cover, items, .. }) if unit.is_masked() => {
+                Kernel::permute(self.target, self.outer.clone(), cover.pattern(items))
             }
-            (most_items, most_windows) = (items - 1, needed - 1);
+            Some(Grouping { cover, items, .. }) => plain.shuffle(self.target, cover.pattern(items)),
+            None => self.by_fields(plain, has_call_per_item, may_sort),
+        }
+    }
+
+    fn size(&self) -> usize {
+        self.outer.packed_step
+    }
+
+    fn packs(&self) -> bool {
+        self.target.direction == Direction::Pack
+    }
+
+    /// Whether the side that is written has no holes.
+    fn may_shuffle(&self) -> bool {
+        let fills_its_stride =
+            || self.outer.stride.unsigned_abs() == self.size() && self.span() == self.size() as u64;
+        self.outer.offsets.is_none() && (self.packs() || fills_its_stride())
+    }
+
+    fn span(&self) -> u64 {
+        let (low, high) = self
+            .runs
+            .iter()
+            .fold((i64::MAX, i64::MIN), |(low, high), run| (low.min(run.offset), high.max(run.end())));
+        high.abs_diff(low)
+    }
+
+    /// The runs of the first `items`.
+    fn runs_of(&self, items: usize) -> impl Iterator<Item = Run> {
+        let shifts = (0..items as i64).map(|index| index * self.outer.stride as i64);
+        shifts.flat_map(|shift| self.runs.iter().map(move |run| Run { offset: run.offset + shift, ..*run }))
+    }
+
+    fn cost_of(&self, unit: &Unit, cover: &Cover) -> usize {
+        let window = match unit.is_masked() {
+            false => cost::WINDOW,
+            true if self.packs() => cost::MASKED_LOAD,
+            true => cost::MASKED_STORE,
+        };
+        cost::GROUP + cover.windows() * window
+    }
+
+    /// The cheapest grouping on `unit`, if it beats plain moves.
+    fn grouping(&self, unit: &'static Unit) -> Option<Grouping> {
+        let available = if self.outer.offsets.is_some() { 1 } else { self.outer.count };
+        let mut most_items = Some(available.min(unit.bytes / self.size())).filter(|&items| items > 0)?;
+        let readable = match unit.bytes.div_ceil(self.size()) {
+            _ if unit.is_masked() => Readable::default(),
+            in_a_vector if in_a_vector <= available => Readable::around(self.runs_of(in_a_vector)),
+            _ => return None,
+        };
+        let (mut best, mut most_windows) = (None::<Grouping>, Cover::MOST_WINDOWS);
+        let plain = (plain_cost(&self.runs), 1);
+        // For each number of windows, the largest group that they cover.
+        while let Some((items, cover)) = largest(most_items, |items| {
+            Cover::new(unit, self.runs_of(items), &readable).filter(|cover| cover.windows() <= most_windows)
+        }) {
+            (most_items, most_windows) = (items - 1, cover.windows() - 1);
+            let cost = self.cost_of(unit, &cover);
+            let (least, for_items) = best.as_ref().map_or(plain, |best| (best.cost, best.items));
+            if cost * for_items < least * items {
+                best = Some(Grouping { unit, cover, items, cost });
+            }
             if most_windows == 0 {
                 break;
             }
         }
-        (best.cost < plain_cost * best.items).then_some(best)
+        best
     }
 
-    fn pattern(&self, grouping: Grouping, runs: &[Run]) -> Pattern {
-        Pattern::new(grouping.unit, runs, self.outer.stride as i64, grouping.items)
-    }
-
-    /// Cuts an item into columns: as many runs as one permute takes, or else one run.
-    fn columns(&self) -> Vec<Column> {
-        let (mut columns, mut rest, mut packed_offset) = (Vec::new(), &self.runs[..], 0);
-        while let Some(first) = rest.first() {
-            let permuted = self.target.masked_unit().and_then(|unit| {
-                let (taken, _) =
-                    largest(rest.len(), |taken| Pattern::count_windows(unit, &rest[..taken], 0, 1))?;
-                Some((taken, self.pattern(self.grouping(unit, &rest[..taken], 1)?, &rest[..taken])))
-            });
-            let (taken, offset, kernel) = match permuted {
-                Some((taken, pattern)) => {
-                    (taken, 0, Kernel::permute(self.target, self.outer.clone(), pattern))
-                }
-                None => {
-                    (1, first.offset as isize, Kernel::single(self.target, self.outer.clone(), first.length))
-                }
-            };
-            columns.push(Column { offset, packed_offset, kernel });
-            packed_offset += rest[..taken].iter().map(|run| run.length).sum::<usize>();
-            rest = &rest[taken..];
+    fn by_fields(&self, plain: Kernel, has_call_per_item: bool, may_sort: bool) -> Kernel {
+        if self.runs.len() == 1 {
+            return plain;
         }
-        columns
+        let block = Kernel::field_block(self.outer, self.runs.len());
+        let items = block.min(self.outer.count);
+        let total = |fields: &Fields| items * fields.cost + (1 + fields.list.len()) * cost::FIELD;
+        let masked = self.target.masked_unit().map(|unit| self.masked_fields(unit));
+        let unmasked = self.target.unmasked_unit().filter(|unit| self.packs() && self.size() >= unit.bytes);
+        let ways = masked.into_iter().chain(unmasked.map(|unit| self.shuffled_fields(unit)));
+        let best = ways.min_by_key(total).unwrap_or_else(|| self.moved_fields());
+        let plain_item =
+            plain_cost(&self.runs) + if has_call_per_item { self.call_cost() } else { cost::ROW };
+        match total(&best) < items * plain_item && (self.packs() || self.items_are_disjoint(block, may_sort))
+        {
+            true => plain.fields(self.target, best.list, block),
+            false => plain,
+        }
     }
 
-    /// Whether no column of one item overlaps another column of a nearby item.
-    pub fn items_are_disjoint(&self, may_sort: bool) -> bool {
-        let mut runs = self.runs.clone();
-        runs.sort_unstable_by_key(|run| run.offset);
-        let span = runs.iter().map(|run| run.end()).max().unwrap_or(0).abs_diff(runs[0].offset);
+    /// Runs of unequal length also take a branch each.
+    fn call_cost(&self) -> usize {
+        let is_even = self.runs.iter().all(|run| run.length == self.runs[0].length);
+        cost::CALL + if is_even { 0 } else { self.runs.len() * 2 * cost::ROW }
+    }
+
+    fn moved_fields(&self) -> Fields {
+        let mut fields = Fields::default();
+        self.runs.iter().fold(0, |position, &run| fields.push_moves(run, position, 0));
+        fields
+    }
+
+    /// As many whole runs as one permute takes, or else one run.
+    fn masked_fields(&self, unit: &'static Unit) -> Fields {
+        let (mut fields, mut rest, mut position) = (Fields::default(), &self.runs[..], 0);
+        while let Some(&first) = rest.first() {
+            let cover = |taken: usize| Cover::new(unit, rest[..taken].iter().copied(), &Readable::default());
+            match largest(rest.len(), cover) {
+                Some((taken, cover)) if self.cost_of(unit, &cover) < plain_cost(&rest[..taken]) => {
+                    fields.push_permute(&cover, position, self.cost_of(unit, &cover));
+                    position += rest[..taken].iter().map(|run| run.length).sum::<usize>();
+                    rest = &rest[taken..];
+                }
+                _ => (position, rest) = (fields.push_moves(first, position, 0), &rest[1..]),
+            }
+        }
+        fields
+    }
+
+    /// Whole vectors of the stream wherever its runs are short. The last may overlap the one before.
+    fn shuffled_fields(&self, unit: &'static Unit) -> Fields {
+        let (mut fields, readable) = (Fields::default(), Readable::around(self.runs_of(1)));
+        let (mut done, mut position) = (0, 0);
+        for &run in &self.runs {
+            let end = position + run.length;
+            if done + unit.bytes <= end {
+                let length = (end - done) / unit.bytes * unit.bytes;
+                let length = if length > Field::WIDEST_MOVE { end - done } else { length };
+                done =
+                    fields.push_moves(Run { offset: run.offset + (done - position) as i64, length }, done, 0);
+            }
+            if done < end {
+                let start = done.min(self.size() - unit.bytes);
+                let saved = plain_cost(&self.slice(done, start + unit.bytes));
+                let cover = Cover::new(unit, self.slice(start, start + unit.bytes).into_iter(), &readable);
+                done = match cover.filter(|cover| self.cost_of(unit, cover) < saved) {
+                    Some(cover) => {
+                        fields.push_permute(&cover, start, self.cost_of(unit, &cover));
+                        start + unit.bytes
+                    }
+                    None => fields.push_moves(run, position, done - position),
+                };
+            }
+            position = end;
+        }
+        fields
+    }
+
+    /// The runs that make up an item's stream from `start` to `end`.
+    fn slice(&self, start: usize, end: usize) -> SmallVec<[Run; 16]> {
+        let mut position = 0;
+        let clip = |run: &Run| {
+            let (first, last) = (start.max(position), end.min(position + run.length));
+            let skipped = (first - position) as i64;
+            position += run.length;
+            (first < last).then(|| Run { offset: run.offset + skipped, length: last - first })
+        };
+        self.runs.iter().filter_map(clip).collect()
+    }
+
+    /// Whether no run of an item overlaps another run of an item fewer than `block` places away.
+    pub fn items_are_disjoint(&self, block: usize, may_sort: bool) -> bool {
+        let span = self.span();
         let Some(offsets) = &self.outer.offsets else {
             let stride = self.outer.stride.unsigned_abs() as u64;
+            let mut runs = self.runs.clone();
+            runs.sort_unstable_by_key(|run| run.offset);
             // Separate arrays, one for each field.
-            let reach = stride.saturating_mul(Kernel::COLUMN_BLOCK as u64 - 1);
+            let reach = stride.saturating_mul(block as u64 - 1);
             let far_apart =
-                |pair: &[Run]| u64::try_from(pair[1].offset - pair[0].end()).is_ok_and(|gap| gap >= reach);
-            return stride >= span || runs.windows(2).all(far_apart);
+                |a: &Run, b: &Run| u64::try_from(b.offset - a.end()).is_ok_and(|gap| gap >= reach);
+            let keeps_clear = self.runs.iter().all(|run| run.length as u64 <= stride);
+            return stride >= span || (keeps_clear && runs.is_sorted_by(far_apart));
         };
-        // Only items that can share a block are reordered.
-        let mut nearby = Vec::new();
-        may_sort
-            && (0..offsets.len()).step_by(Kernel::COLUMN_BLOCK).all(|start| {
-                nearby.clear();
-                nearby.extend(
-                    (start..offsets.len().min(start + 2 * Kernel::COLUMN_BLOCK)).map(|i| offsets.get(i)),
-                );
-                nearby.sort_unstable();
-                nearby.windows(2).all(|pair| pair[1].abs_diff(pair[0]) >= span)
-            })
+        let is_clear = |index: usize| {
+            let earlier = index.saturating_sub(block - 1)..index;
+            earlier.map(|other| offsets.get(other)).all(|other| other.abs_diff(offsets.get(index)) >= span)
+        };
+        let ascends = || offsets.iter().is_sorted_by(|a, b| a < b && b.abs_diff(*a) >= span);
+        ascends() || (may_sort && (1..offsets.len()).all(is_clear))
     }
 }
 
-/// The plain moves that a run of `length` takes.
-fn moves(length: usize) -> usize {
-    if length.is_power_of_two() && length <= 16 { 1 } else { length.div_ceil(32).max(2) }
+impl Fields {
+    /// Moves `run`, which is at `position` in the stream, but for its first `done` bytes. Returns its end there.
+    fn push_moves(&mut self, run: Run, position: usize, done: usize) -> usize {
+        for (skip, length) in moves(run.length, done) {
+            let offset = (run.offset + skip as i64) as isize;
+            self.list.push(Field { offset, position: position + skip, action: Action::Move(length) });
+            self.cost += move_cost(length);
+        }
+        position + run.length
+    }
+
+    fn push_permute(&mut self, cover: &Cover, position: usize, cost: usize) {
+        self.list.push(Field { offset: 0, position, action: Action::Permute(Box::new(cover.pattern(1))) });
+        self.cost += cost;
+    }
+}
+
+/// The start and the length of each move that a run takes after its first `done` bytes.
+fn moves(length: usize, mut done: usize) -> impl Iterator<Item = (usize, usize)> {
+    std::iter::from_fn(move || {
+        let left = Some(length - done).filter(|&left| left > 0)?;
+        let width = match left.next_power_of_two() {
+            _ if left > 2 * Field::WIDEST_MOVE => left,
+            // A last move may reach back over bytes that are done.
+            whole if whole <= length.min(Field::WIDEST_MOVE) => whole,
+            _ => (1 << left.ilog2()).min(Field::WIDEST_MOVE),
+        };
+        let start = done.min(length - width);
+        done = start + width;
+        Some((start, width))
+    })
+}
+
+fn move_cost(length: usize) -> usize {
+    cost::MOVE * length.div_ceil(32)
+}
+
+fn plain_cost(runs: &[Run]) -> usize {
+    runs.iter().flat_map(|run| moves(run.length, 0)).map(|(_, length)| move_cost(length)).sum()
 }
 
 /// The greatest `n` up to `most` for which `test` gives a value, if it gives one for all smaller `n` too.

@@ -11,6 +11,7 @@ mod period;
 mod reach;
 pub(crate) mod segments;
 mod simplify;
+mod uncached;
 mod walk;
 
 use std::ops::Range;

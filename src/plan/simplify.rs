@@ -27,6 +27,7 @@ impl Form {
             leaf,
             shape,
             windows: OnceLock::new(),
+            sorted: OnceLock::new(),
             segments: OnceLock::new(),
             reach: OnceLock::new(),
         })
@@ -129,7 +130,7 @@ impl Form {
             end,
             runs,
             leaf,
-            Shape::Blocks(Blocks { offsets, lengths, unit, step, longest, samples }),
+            Shape::Blocks(Blocks { offsets, lengths, unit, longest, samples }),
         )
     }
 

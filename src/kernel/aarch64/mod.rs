@@ -7,6 +7,7 @@ use std::arch::aarch64::*;
 use std::arch::{asm, is_aarch64_feature_detected};
 
 use super::Isa;
+use super::vector::weave::Weaver;
 use super::vector::{Lanes, Shuffle, Tile};
 
 pub(super) fn has(isa: Isa) -> bool {
@@ -15,6 +16,12 @@ pub(super) fn has(isa: Isa) -> bool {
 
 pub(super) fn has_fast_masked_stores() -> bool {
     false
+}
+
+#[inline(always)]
+pub(super) fn prefetch(place: *const u8) {
+    // SAFETY: a hint neither faults nor changes memory.
+    unsafe { asm!("prfm pldl1keep, [{}]", in(reg) place, options(readonly, nostack, preserves_flags)) }
 }
 
 pub(super) struct Neon;
@@ -84,3 +91,5 @@ impl Tile for Neon {
         }
     }
 }
+
+impl Weaver for Neon {}

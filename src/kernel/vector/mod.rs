@@ -3,7 +3,9 @@
 //! Every trait method needs its instruction set, and pointers valid for the bytes that it names. Loads are
 //! assembly, because they may meet padding or a hole that Rust code must not read as an integer.
 
+pub(super) mod pattern;
 pub(super) mod permute;
+pub(super) mod shuffle;
 pub(super) mod transpose;
 pub(super) mod weave;
 pub(super) mod windows;

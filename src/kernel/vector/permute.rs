@@ -1,4 +1,4 @@
-//! Short repeating patterns: several items for each vector of the stream.
+//! Short repeating patterns under masks: several items for each vector of the stream.
 //!
 //! ```text
 //! pack:   for each group of items:  store(stream, merge of permute(load(window)) over its windows)
@@ -7,119 +7,19 @@
 //!
 //! Masks keep loads and stores to the data. A last, shorter group only needs narrower masks.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
-use super::{Lanes, MAX_BYTES, Masked, Shuffle};
-use crate::kernel::axis::step;
-use crate::kernel::dispatch::Access;
-use crate::kernel::{Axis, Extra, Kernel, Run, Target, Unit};
-
-/// An unmasked load may cover a hole shorter than this, which cannot hide an unmapped page.
-const LONGEST_COVERED_HOLE: i64 = 64;
-
-/// One vector's worth of typed memory.
-#[derive(Clone, Copy)]
-struct Window {
-    offset: isize,
-    /// Takes this window's lanes into the stream's.
-    gather: Lanes,
-    /// For each of this window's lanes, its lane in the stream.
-    positions: Lanes,
-}
-
-/// How a group of items maps to one vector of the stream.
-pub(crate) struct Pattern {
-    unit: &'static Unit,
-    windows: Vec<Window>,
-    /// Items in a group.
-    items: usize,
-    /// The stream's bytes that this pattern covers in each item.
-    item_bytes: usize,
-}
-
-/// The runs of a group with their places in the stream, by typed offset.
-type Group = SmallVec<[(Run, usize); MAX_BYTES]>;
-
-fn group(item: &[Run], stride: i64, items: usize) -> Group {
-    let (mut group, mut position) = (Group::new(), 0);
-    for shift in (0..items as i64).map(|index| index * stride) {
-        for run in item {
-            group.push((Run { offset: run.offset + shift, ..*run }, position));
-            position += run.length;
-        }
-    }
-    group.sort_unstable_by_key(|(run, _)| run.offset);
-    group
-}
-
-/// Where the windows that cover `group` start, if `unit` can move it.
-fn cover(unit: &Unit, group: &Group) -> Option<SmallVec<[i64; Pattern::MOST_WINDOWS]>> {
-    let (low, high) = (group.first()?.0.offset, group.last()?.0.end());
-    let (bytes, masked) = (unit.bytes as i64, unit.is_masked());
-    let holes = if masked { 0..i64::MAX } else { 0..LONGEST_COVERED_HOLE };
-    if !group.windows(2).all(|pair| holes.contains(&(pair[1].0.offset - pair[0].0.end()))) {
-        return None;
-    }
-    if !masked && high - low < bytes {
-        return None;
-    }
-    let (mut starts, mut covered) = (SmallVec::new(), low);
-    for (run, _) in group {
-        while covered < run.end() {
-            if starts.len() == Pattern::MOST_WINDOWS {
-                return None;
-            }
-            let start = covered.max(run.offset);
-            starts.push(if masked { start } else { start.min(high - bytes) });
-            covered = start.saturating_add(bytes);
-        }
-    }
-    Some(starts)
-}
-
-impl Pattern {
-    pub const MOST_WINDOWS: usize = 4;
-
-    /// The windows that a group of `items`, `stride` apart, needs, if `unit` can move it.
-    pub fn count_windows(unit: &Unit, item: &[Run], stride: i64, items: usize) -> Option<usize> {
-        let whole_lanes = |bytes: i64| bytes & (unit.grain as i64 - 1) == 0;
-        let fits = item.iter().map(|run| run.length).sum::<usize>() * items <= unit.bytes
-            && item.iter().all(|run| whole_lanes(run.offset) && whole_lanes(run.length as i64))
-            && (items == 1 || whole_lanes(stride));
-        fits.then(|| cover(unit, &group(item, stride, items)))?.map(|starts| starts.len())
-    }
-
-    /// The arguments must be ones that [`Self::count_windows`] accepts.
-    pub fn new(unit: &'static Unit, item: &[Run], stride: i64, items: usize) -> Self {
-        let group = group(item, stride, items);
-        let starts = cover(unit, &group).expect("the windows were counted");
-        let blank =
-            |&start| Window { offset: start as isize, gather: Lanes::COUNTING, positions: Lanes::HOLES };
-        let mut windows: Vec<_> = starts.iter().map(blank).collect();
-        let (mut current, shift) = (0, unit.grain.ilog2());
-        for (run, position) in group {
-            for byte in (0..run.length).step_by(unit.grain) {
-                let offset = run.offset + byte as i64;
-                if offset - starts[current] >= unit.bytes as i64 {
-                    current += 1;
-                }
-                let (lane, stream_lane) =
-                    ((offset - starts[current]) as usize >> shift, (position + byte) >> shift);
-                windows[current].gather.take(stream_lane, lane);
-                windows[current].positions.0[lane] = stream_lane as u8;
-            }
-        }
-        Self { unit, windows, items, item_bytes: item.iter().map(|run| run.length).sum() }
-    }
-}
+use super::pattern::Pattern;
+use super::{Lanes, Masked};
+use crate::kernel::fields::{Column, Permuter};
+use crate::kernel::{Axis, Extra, Kernel, Target};
 
 impl Kernel {
     /// Applies a masked `pattern` along `outer`. A listed axis needs a pattern of one item.
     pub fn permute(target: Target, outer: Axis, pattern: Pattern) -> Self {
         if outer.offsets.is_some() {
-            let inner = Axis::strided(1, 0, pattern.item_bytes);
+            let inner = Axis::strided(1, 0, pattern.bytes);
             return Self::permute_rows(target, outer, inner, Arc::new(pattern));
         }
         let routines = pattern.unit.masked().expect("the pattern is for a masked unit");
@@ -144,17 +44,17 @@ impl Kernel {
         }
     }
 
-    /// Packs this kernel's strided items with an unmasked `pattern`, where there are enough of them.
-    pub fn shuffle(self, pattern: Pattern) -> Self {
-        let Access::Whole { pack } = pattern.unit.access else { unreachable!("the unit has no masks") };
-        self.fronted_by(pack[pattern.windows.len() - 1], Extra::Pattern(Arc::new(pattern)))
-    }
-
     #[inline(always)]
-    fn pattern<const K: usize>(&self) -> (&Pattern, &[Window; K]) {
+    pub(super) fn pattern(&self) -> &Pattern {
         let Extra::Pattern(pattern) = &self.extra else { unreachable!() };
-        (pattern, pattern.windows.first_chunk().expect("the routine was chosen by the number of windows"))
+        pattern
     }
+}
+
+/// A pattern of `K` windows, in registers.
+struct Tables<V: Masked, const K: usize, const PACK: bool> {
+    offsets: [isize; K],
+    tables: [V::Vector; K],
 }
 
 /// The lanes of a group, on both sides.
@@ -163,74 +63,33 @@ struct Masks<V: Masked, const K: usize> {
     packed: V::Mask,
 }
 
-/// A pattern of `K` windows, in registers, ready for a row of a given length.
-pub(in crate::kernel) struct Row<V: Masked, const K: usize, const PACK: bool> {
-    offsets: [isize; K],
-    tables: [V::Vector; K],
-    whole: Masks<V, K>,
-    whole_groups: usize,
-    rest: Masks<V, K>,
-    has_rest: bool,
-    group_stride: isize,
-    group_step: usize,
-}
-
 impl<V: Masked, const K: usize> Masks<V, K> {
     /// For the first `bytes` of a group's stream.
     #[inline(always)]
-    unsafe fn new(windows: &[Window; K], bytes: usize) -> Self {
+    unsafe fn new(pattern: &Pattern, bytes: usize) -> Self {
         // SAFETY: the caller has the instruction set.
         unsafe {
             let packed = V::below(V::table(&Lanes::COUNTING), bytes / V::GRAIN);
             let mut typed = [packed; K];
-            for k in 0..K {
-                typed[k] = V::below(V::table(&windows[k].positions), bytes / V::GRAIN);
+            for (mask, window) in typed.iter_mut().zip(pattern.windows::<K>()) {
+                *mask = V::below(V::table(&window.positions), bytes / V::GRAIN);
             }
             Self { typed, packed }
         }
     }
 }
 
-impl<V: Masked, const K: usize, const PACK: bool> Row<V, K, PACK> {
+impl<V: Masked, const K: usize, const PACK: bool> Tables<V, K, PACK> {
     #[inline(always)]
-    pub unsafe fn new(kernel: &Kernel, axis: &Axis, items: usize) -> Self {
-        let (pattern, windows) = kernel.pattern::<K>();
-        let (whole_groups, rest) = match pattern.items {
-            group if group.is_power_of_two() => (items >> group.trailing_zeros(), items & (group - 1)),
-            group => (items / group, items % group),
-        };
+    unsafe fn new(pattern: &Pattern) -> Self {
         // SAFETY: the caller has the instruction set.
         unsafe {
             let (mut tables, mut offsets) = ([V::table(&Lanes::COUNTING); K], [0; K]);
-            for k in 0..K {
-                tables[k] = V::table(if PACK { &windows[k].gather } else { &windows[k].positions });
-                offsets[k] = windows[k].offset;
+            for (k, window) in pattern.windows::<K>().iter().enumerate() {
+                tables[k] = V::table(if PACK { &window.gather } else { &window.positions });
+                offsets[k] = window.offset;
             }
-            Self {
-                offsets,
-                tables,
-                whole: Masks::new(windows, pattern.items * pattern.item_bytes),
-                whole_groups,
-                rest: Masks::new(windows, rest * pattern.item_bytes),
-                has_rest: rest > 0,
-                group_stride: axis.stride.wrapping_mul(pattern.items as isize),
-                group_step: axis.packed_step * pattern.items,
-            }
-        }
-    }
-
-    /// The row's items at `typed` and their stream at `packed` must be valid.
-    #[inline(always)]
-    pub unsafe fn run(&self, mut typed: *mut u8, mut packed: *mut u8) {
-        for _ in 0..self.whole_groups {
-            // SAFETY: these masks select the bytes of one whole group of the row.
-            unsafe { self.group(typed, packed, &self.whole) };
-            (typed, packed) =
-                (typed.wrapping_offset(self.group_stride), packed.wrapping_add(self.group_step));
-        }
-        if self.has_rest {
-            // SAFETY: these select the bytes of the items that are left.
-            unsafe { self.group(typed, packed, &self.rest) };
+            Self { offsets, tables }
         }
     }
 
@@ -255,37 +114,68 @@ impl<V: Masked, const K: usize, const PACK: bool> Row<V, K, PACK> {
     }
 }
 
-/// Packs with whole vectors. A store's excess is overwritten by the next, and the last items fall back.
-#[inline(always)]
-pub(in crate::kernel) unsafe fn pack_unmasked<V: Shuffle, const K: usize>(
-    kernel: &Kernel,
-    typed: *mut u8,
-    packed: *mut u8,
-    first: usize,
-    count: usize,
-) {
-    let (pattern, windows) = kernel.pattern::<K>();
-    let (stride, group_step) = (kernel.outer.stride, pattern.items * pattern.item_bytes);
-    let (mut place, mut stream, mut left) = (step(typed, first, stride), packed, count * pattern.item_bytes);
-    let (items, mut done) = (pattern.items, 0);
-    // SAFETY: a vector's worth of stream is left, so the store fits and a whole group exists. Its windows lie
-    // between its first and last bytes, and cover only short holes.
-    unsafe {
-        let (mut tables, mut offsets) = ([V::table(&Lanes::COUNTING); K], [0; K]);
-        for k in 0..K {
-            (tables[k], offsets[k]) = (V::table(&windows[k].gather), windows[k].offset);
-        }
-        while left >= V::BYTES {
-            let mut value = V::permute(V::load(place.wrapping_offset(offsets[0])), tables[0]);
-            for k in 1..K {
-                value = V::merge(value, V::load(place.wrapping_offset(offsets[k])), tables[k]);
+/// A pattern that is ready for a row of a given length.
+pub(in crate::kernel) struct Row<V: Masked, const K: usize, const PACK: bool> {
+    tables: Tables<V, K, PACK>,
+    whole: Masks<V, K>,
+    whole_groups: usize,
+    rest: Masks<V, K>,
+    has_rest: bool,
+    group_stride: isize,
+    group_step: usize,
+}
+
+impl<V: Masked, const K: usize, const PACK: bool> Row<V, K, PACK> {
+    #[inline(always)]
+    pub unsafe fn new(kernel: &Kernel, axis: &Axis, items: usize) -> Self {
+        let pattern = kernel.pattern();
+        let (whole_groups, rest) = match pattern.items {
+            group if group.is_power_of_two() => (items >> group.trailing_zeros(), items & (group - 1)),
+            group => (items / group, items % group),
+        };
+        // SAFETY: the caller has the instruction set.
+        unsafe {
+            Self {
+                tables: Tables::new(pattern),
+                whole: Masks::new(pattern, pattern.bytes),
+                whole_groups,
+                rest: Masks::new(pattern, rest * axis.packed_step),
+                has_rest: rest > 0,
+                group_stride: axis.stride.wrapping_mul(pattern.items as isize),
+                group_step: pattern.bytes,
             }
-            V::store(stream, value);
-            (place, stream) = (step(place, items, stride), stream.add(group_step));
-            (left, done) = (left - group_step, done + items);
         }
-        if left > 0 {
-            kernel.fall_back(typed, stream, first + done, count - done);
+    }
+
+    /// The row's items at `typed` and their stream at `packed` must be valid.
+    #[inline(always)]
+    pub unsafe fn run(&self, mut typed: *mut u8, mut packed: *mut u8) {
+        for _ in 0..self.whole_groups {
+            // SAFETY: these masks select the bytes of one whole group of the row.
+            unsafe { self.tables.group(typed, packed, &self.whole) };
+            (typed, packed) =
+                (typed.wrapping_offset(self.group_stride), packed.wrapping_add(self.group_step));
+        }
+        if self.has_rest {
+            // SAFETY: these select the bytes of the items that are left.
+            unsafe { self.tables.group(typed, packed, &self.rest) };
+        }
+    }
+}
+
+/// Moves fields under masks.
+pub(in crate::kernel) struct WithMasks<V>(PhantomData<V>);
+
+impl<V: Masked> Permuter for WithMasks<V> {
+    #[inline(always)]
+    unsafe fn permute<const K: usize, const PACK: bool>(pattern: &Pattern, column: Column) {
+        // SAFETY: the masks select the pattern's bytes, for which the caller vouches.
+        unsafe {
+            let (tables, masks) = (Tables::<V, K, PACK>::new(pattern), Masks::new(pattern, pattern.bytes));
+            column.for_each(
+                #[inline(always)]
+                |typed, packed| tables.group(typed, packed, &masks),
+            );
         }
     }
 }

@@ -4,7 +4,15 @@
 //! stores whole vectors. A last tile overlaps the one before, which is harmless in a copy.
 
 use super::Tile;
+use crate::kernel::axis::{opaque, step};
 use crate::kernel::{Axis, Direction, Extra, Kernel, Target};
+
+/// The tiles across a cache line.
+const TILES: usize = 4;
+
+/// A larger matrix is cut into panels of rows, each of which gives a target row this many bytes.
+const LARGE_MATRIX: usize = 1 << 20;
+const PANEL_BYTES: usize = 1024;
 
 impl Kernel {
     pub fn has_tiles(target: Target, width: usize) -> bool {
@@ -39,7 +47,7 @@ struct Matrix {
 impl Matrix {
     #[inline(always)]
     fn at(self, row: usize, byte: usize) -> *mut u8 {
-        crate::kernel::axis::step(self.start, row, self.pitch).wrapping_add(byte)
+        step(self.start, row, self.pitch).wrapping_add(byte)
     }
 }
 
@@ -66,19 +74,43 @@ pub(in crate::kernel) unsafe fn run<V: Tile, const W: usize, const N: usize, con
         return unsafe { kernel.fall_back(typed, packed, first, count) };
     }
 
-    // A band is one cache line of each source row, and fills its target rows from start to end.
-    let band = 64 / W;
-    for band_start in (0..columns).step_by(band) {
-        let band_end = (band_start + band).min(columns);
-        for row in (0..rows).step_by(tile_rows) {
-            let row = row.min(rows - tile_rows);
-            for column in (band_start..band_end).step_by(N) {
-                let column = column.min(columns - N);
-                let from = Matrix { start: source.at(row, column * W), ..source };
-                // SAFETY: the tile lies inside both matrices, which are all data.
-                unsafe { tile::<V, W, N>(from, Matrix { start: target.at(column, row * W), ..target }) }
+    // SAFETY: both matrices are all data, and hold a tile.
+    unsafe { in_bands::<V, W, N>(source, target, rows, columns) }
+}
+
+/// A band is one cache line of each source row. It fills its target rows in order.
+#[inline(always)]
+unsafe fn in_bands<V: Tile, const W: usize, const N: usize>(
+    source: Matrix,
+    target: Matrix,
+    rows: usize,
+    columns: usize,
+) {
+    let tile_rows = V::LANES * N;
+    let panel = if rows * columns * W > LARGE_MATRIX { PANEL_BYTES / W } else { rows };
+    let mut top = 0;
+    while top < rows {
+        let bottom = if rows - top < 2 * panel { rows } else { top + panel };
+        let mut column = 0;
+        while column < columns {
+            // A last band starts at the first tile that is left to do.
+            let tiles = TILES.min((columns - column).div_ceil(N)).min(columns / N);
+            column = column.min(columns - tiles * N);
+            let mut row = top;
+            while row < bottom {
+                row = row.min(bottom - tile_rows);
+                let from = Matrix { start: opaque(source.at(row, column * W)), ..source };
+                let mut to = Matrix { start: opaque(target.at(column, row * W)), ..target };
+                for index in (0..TILES).take_while(|&index| index < tiles) {
+                    // SAFETY: the tile lies inside both matrices.
+                    unsafe { tile::<V, W, N>(Matrix { start: from.at(0, 16 * index), ..from }, to) };
+                    to.start = opaque(to.at(N, 0));
+                }
+                row += tile_rows;
             }
+            column += tiles * N;
         }
+        top = bottom;
     }
 }
 

@@ -1,7 +1,8 @@
 //! Vectors of 32 bytes, permuted and masked in lanes of four.
 
 use super::intrinsics::*;
-use super::load;
+use super::{Ssse3, load};
+use crate::kernel::vector::weave::Weaver;
 use crate::kernel::vector::{Lanes, Masked, Shuffle, Tile};
 
 pub(in crate::kernel) struct Avx2;
@@ -142,5 +143,53 @@ impl Tile for Avx2 {
             4 => [_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b)],
             _ => [_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b)],
         }
+    }
+}
+
+/// The same vectors as two halves, each shuffled byte by byte.
+pub(in crate::kernel) struct Avx2Halves;
+
+impl Shuffle for Avx2Halves {
+    type Vector = __m256i;
+    const BYTES: usize = 32;
+    const GRAIN: usize = 1;
+
+    #[inline(always)]
+    unsafe fn load(from: *const u8) -> __m256i {
+        Avx2::load(from)
+    }
+
+    #[inline(always)]
+    unsafe fn store(to: *mut u8, value: __m256i) {
+        Avx2::store(to, value)
+    }
+
+    #[inline(always)]
+    unsafe fn table(lanes: &Lanes) -> __m256i {
+        _mm256_broadcastsi128_si256(Ssse3::table(lanes))
+    }
+
+    #[inline(always)]
+    unsafe fn permute(source: __m256i, table: __m256i) -> __m256i {
+        _mm256_shuffle_epi8(source, table)
+    }
+
+    #[inline(always)]
+    unsafe fn merge(so_far: __m256i, source: __m256i, table: __m256i) -> __m256i {
+        _mm256_or_si256(so_far, Self::permute(source, table))
+    }
+}
+
+impl Weaver for Avx2Halves {
+    const SPAN: usize = 16;
+
+    #[inline(always)]
+    unsafe fn load_spans(from: *const u8, pitch: usize) -> __m256i {
+        Avx2::load_lanes(from, pitch as isize)
+    }
+
+    #[inline(always)]
+    unsafe fn store_spans(to: *mut u8, pitch: usize, value: __m256i) {
+        _mm256_storeu2_m128i(to.add(pitch).cast(), to.cast(), value)
     }
 }

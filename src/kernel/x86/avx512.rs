@@ -2,6 +2,7 @@
 
 use super::intrinsics::*;
 use super::load;
+use crate::kernel::vector::weave::Weaver;
 use crate::kernel::vector::{Lanes, Masked, Shuffle, Tile};
 
 pub(in crate::kernel) struct Avx512;
@@ -113,3 +114,5 @@ impl Tile for Avx512 {
         }
     }
 }
+
+impl Weaver for Avx512 {}

@@ -13,7 +13,7 @@ use std::arch::x86 as intrinsics;
 use std::arch::x86_64 as intrinsics;
 use std::sync::LazyLock;
 
-pub(super) use avx2::Avx2;
+pub(super) use avx2::{Avx2, Avx2Halves};
 pub(super) use avx512::Avx512;
 pub(super) use sse::{Sse2, Ssse3};
 
@@ -34,10 +34,22 @@ pub(super) fn has(isa: Isa) -> bool {
 }
 
 /// AMD's processors from before AVX-512 run a masked store as a long microcode sequence.
+/// `DTPACK_MASKS=1` uses them all the same, so that tests can reach those kernels there.
 pub(super) fn has_fast_masked_stores() -> bool {
-    static FAST: LazyLock<bool> =
-        LazyLock::new(|| has(Isa::Avx512) || intrinsics::__cpuid(0).ebx.to_le_bytes() == *b"Genu");
+    static FAST: LazyLock<bool> = LazyLock::new(|| {
+        let is_intel = || intrinsics::__cpuid(0).ebx.to_le_bytes() == *b"Genu";
+        has(Isa::Avx512) || is_intel() || std::env::var("DTPACK_MASKS").is_ok_and(|value| value.trim() == "1")
+    });
     *FAST
+}
+
+#[inline(always)]
+pub(super) fn prefetch(place: *const u8) {
+    #[cfg(all(target_feature = "sse", not(miri)))]
+    // SAFETY: a hint neither faults nor changes memory.
+    unsafe {
+        intrinsics::_mm_prefetch::<{ intrinsics::_MM_HINT_T0 }>(place.cast())
+    }
 }
 
 /// Evaluates to the vector that the instructions load into `{v}`.

@@ -2,6 +2,7 @@
 
 use super::intrinsics::*;
 use super::load;
+use crate::kernel::vector::weave::Weaver;
 use crate::kernel::vector::{Lanes, Shuffle, Tile};
 
 pub(in crate::kernel) struct Sse2;
@@ -64,3 +65,5 @@ impl Shuffle for Ssse3 {
         _mm_or_si128(so_far, Self::permute(source, table))
     }
 }
+
+impl Weaver for Ssse3 {}

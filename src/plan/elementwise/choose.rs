@@ -22,6 +22,12 @@ pub(super) const MOST_COLUMNS: usize = 64;
 /// The same for an item that is itself a loop, and so needs only one call.
 pub(super) const MOST_LOOPED_COLUMNS: usize = 16;
 
+/// The most items whose columns are done out of order.
+pub(super) const COLUMN_BLOCK: usize = 64;
+
+/// Below this many items, a call for each column costs more than a call for each item.
+pub(super) const FEWEST_COLUMN_ITEMS: usize = 6;
+
 /// The longest item whose bytes are reversed by permutes.
 const LONGEST_PERMUTED_ITEM: usize = 256;
 
@@ -191,7 +197,7 @@ impl Chooser {
             return self.columns(item)?.pop().map(Batch::Rows);
         }
         let is_loop_over_run = matches!(&item.shape, Shape::Loop { body, .. } if body.is_run());
-        if outer.count < Kernel::FEWEST_COLUMN_ITEMS
+        if outer.count < FEWEST_COLUMN_ITEMS
             || (is_loop_over_run && item.runs > MOST_LOOPED_COLUMNS.min(outer.count))
         {
             return None;
@@ -202,7 +208,7 @@ impl Chooser {
             .map(|column| Run { offset: column.offset, length: column.width * column.number.leaf.span });
         let may_reorder = self.target.direction == Direction::Pack
             || ItemLoop::of_runs(self.target, outer, runs)
-                .items_are_disjoint(self.effort == Effort::Everything);
+                .items_are_disjoint(COLUMN_BLOCK, self.effort == Effort::Everything);
         may_reorder.then_some(Batch::Columns(columns))
     }
 

@@ -6,12 +6,12 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use super::choose::{Batch, Column, Method, Step};
+use super::choose::{Batch, COLUMN_BLOCK, Column, FEWEST_COLUMN_ITEMS, Method, Step};
 use super::task::Number;
 use crate::abi::Element;
 use crate::ints::Ints;
+use crate::kernel::Direction;
 use crate::kernel::element::Rows;
-use crate::kernel::{Direction, Kernel};
 use crate::plan::form::{Form, Places, Shape};
 
 pub(super) struct Walker {
@@ -114,7 +114,7 @@ impl Walker {
     #[inline]
     unsafe fn batch(&self, batch: &Batch, job: &Job, parts: Range<usize>) -> bool {
         let Job { form, typed, mut packed, .. } = *job;
-        if parts.len() < if matches!(batch, Batch::Columns(_)) { Kernel::FEWEST_COLUMN_ITEMS } else { 1 } {
+        if parts.len() < if matches!(batch, Batch::Columns(_)) { FEWEST_COLUMN_ITEMS } else { 1 } {
             return false;
         }
         // SAFETY: the module's; each call gets some of these parts.
@@ -123,8 +123,8 @@ impl Walker {
                 Batch::Blocks(number) => self.blocks(number, form, typed, packed, parts),
                 Batch::Rows(column) => self.column(column, form, typed, packed, parts),
                 Batch::Columns(columns) => {
-                    for first in parts.clone().step_by(Kernel::COLUMN_BLOCK) {
-                        let block = first..parts.end.min(first + Kernel::COLUMN_BLOCK);
+                    for first in parts.clone().step_by(COLUMN_BLOCK) {
+                        let block = first..parts.end.min(first + COLUMN_BLOCK);
                         columns
                             .iter()
                             .for_each(|column| self.column(column, form, typed, packed, block.clone()));

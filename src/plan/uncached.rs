@@ -1,0 +1,84 @@
+//! Kernels for a loop whose data does not fit the cache.
+
+use super::choose::axis;
+use super::form::{Form, Places, Shape};
+use super::items::MOST_RUNS;
+use crate::ints::Ints;
+use crate::kernel::{Kernel, Turns};
+
+/// The bytes that a transfer touches, on both sides, from which it is taken to be out of cache.
+const CACHE: usize = 24 << 20;
+
+const LINE: usize = 64;
+
+/// The typed bytes in one turn of a stream. Longer turns let the other streams' prefetching stop.
+const TURN: usize = 512;
+
+/// Items further apart than this gain nothing, unless they fill a third of their stride.
+const LONGEST_SPARSE_STRIDE: usize = 128;
+const LONGEST_STRIDE: usize = 2 * TURN;
+
+/// The cache lines that are fetched ahead for a shuffled list.
+const LINES_AHEAD: usize = 16;
+
+/// `kernel`, which is that of the loop `form`, made ready for counts that do not fit the cache.
+pub(super) fn beyond_cache(kernel: Kernel, form: &Form) -> Kernel {
+    let Shape::Loop { count, places, body } = &form.shape else { return kernel };
+    if form.size < CACHE / LINE {
+        return kernel;
+    }
+    match places {
+        Places::Stride(_) => {
+            let Some((depth, stride, item)) = innermost_rows(form) else { return kernel };
+            let touched = (body.size / item.size).saturating_mul(item.size + stride.min(item.size + LINE));
+            // Fields move four items at a time.
+            let iterations =
+                if item.is_run() { (TURN / stride).max(1) } else { (TURN / stride / 4).max(1) * 4 };
+            let turns = Turns { fewest: CACHE.div_ceil(touched).max(Kernel::STREAMS), iterations };
+            if *count >= turns.fewest { kernel.streams(turns, depth) } else { kernel }
+        }
+        Places::List(offsets) if body.runs <= MOST_RUNS && body.size <= 1024 => {
+            let (low, high) = offsets.extremes();
+            if high.abs_diff(low) < CACHE as u64 || offsets.iter().is_sorted() {
+                return kernel;
+            }
+            let Some(lines) = lines_of(body) else { return kernel };
+            let turns =
+                Turns { fewest: 0, iterations: (LINES_AHEAD / lines.len()).max(1).next_multiple_of(4) };
+            kernel.ahead(turns, axis(lines.len(), &Places::List(lines), 0))
+        }
+        Places::List(_) => kernel,
+    }
+}
+
+/// In a nest of strided loops that move on through memory, the first with a short stride: its depth, the
+/// length of that stride, and its item.
+fn innermost_rows(form: &Form) -> Option<(usize, usize, &Form)> {
+    let Shape::Loop { places: Places::Stride(stride), body, .. } = &form.shape else { return None };
+    let stride = usize::try_from(stride.unsigned_abs()).ok()?;
+    let longest = body.size.saturating_mul(3).clamp(LONGEST_SPARSE_STRIDE, LONGEST_STRIDE);
+    let found = match stride <= longest && body.runs <= MOST_RUNS {
+        true => Some((0, stride, &**body)).filter(|_| form.parts().saturating_mul(stride) >= 2 * TURN)?,
+        false => innermost_rows(body).map(|(depth, stride, item)| (depth + 1, stride, item))?,
+    };
+    (stride as u64 >= body.reach().span()).then_some(found)
+}
+
+/// Offsets in `item` that between them name each cache line that it can touch.
+fn lines_of(item: &Form) -> Option<Ints> {
+    let mut lines = Vec::<i64>::new();
+    item.for_each_run(0, item.size, &mut |run| {
+        for offset in (run.offset..run.end()).step_by(LINE).chain([run.end() - 1]) {
+            match lines[..] {
+                [.., before, ref mut last]
+                    if before <= *last && (*last..=before + LINE as i64).contains(&offset) =>
+                {
+                    *last = offset
+                }
+                _ => lines.push(offset),
+            }
+        }
+    });
+    lines.truncate(if item.size <= 8 && item.is_run() { 1 } else { usize::MAX });
+    Ints::collect(lines.into_iter()).ok()
+}
