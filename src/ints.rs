@@ -76,6 +76,10 @@ impl Ints {
         with_slice!(self, slice => of(slice))
     }
 
+    pub fn is_constant(&self) -> bool {
+        with_slice!(self, slice => slice.is_empty() || slice[1..] == slice[..slice.len() - 1])
+    }
+
     /// How many entries exceed the one before by exactly `step`.
     pub fn count_steps_of(&self, step: i64) -> usize {
         match self {

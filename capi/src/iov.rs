@@ -10,6 +10,7 @@ use crate::arguments::{Out, array_start};
 use crate::fault::{Outcome, status};
 use crate::types::Type;
 
+#[inline(always)]
 fn segment_count(datatype: &Datatype, count: usize) -> Outcome<usize> {
     Ok(if datatype.size() == 0 { 1 } else { datatype.items(count).segment_count()? })
 }

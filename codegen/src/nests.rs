@@ -68,7 +68,7 @@ fn sorted(direction: Direction) -> TokenStream {
         });
         quote!(#class => {
             let (turns, rest) = runs.as_chunks::<#unroll>();
-            for turn in turns { for run in turn #each }
+            for &turn in turns { for run in turn #each }
             for run in rest #each
         })
     });

@@ -3,15 +3,16 @@
 use crate::tree::{Node, Placement};
 use crate::{Error, Result};
 
-/// Accepts `address` exactly when every element of all `count` items lands on a multiple of its alignment.
+/// Whether every element of `count` items at `address` lands on a multiple of its alignment.
+#[inline(always)]
+pub(crate) fn is_aligned(tree: &Node, count: usize, address: usize) -> bool {
+    let items = tree.summary.alignment.spread(0, if count > 1 { tree.extent() } else { 0 });
+    count == 0 || items.accepts(address as i64)
+}
+
 #[inline(always)]
 pub(crate) fn alignment(tree: &Node, count: usize, address: usize) -> Result<()> {
-    let items = tree.summary.alignment.spread(0, if count > 1 { tree.extent() } else { 0 });
-    if count == 0 || items.accepts(address as i64) {
-        Ok(())
-    } else {
-        Err(first_misaligned(tree, address as i64))
-    }
+    if is_aligned(tree, count, address) { Ok(()) } else { Err(first_misaligned(tree, address as i64)) }
 }
 
 /// Descends to the first element that is out of line. There must be one.

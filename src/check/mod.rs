@@ -3,5 +3,5 @@
 mod alignment;
 mod bounds;
 
-pub(crate) use alignment::alignment;
+pub(crate) use alignment::{alignment, is_aligned};
 pub(crate) use bounds::{inside, most_items, stream_size};

@@ -71,6 +71,8 @@ impl Step {
 }
 
 impl Kernel {
+    pub const FEWEST_FIELD_ITEMS: usize = UNROLL;
+
     /// How many items along `outer` [`Self::fields`] moves out of order, if each has so many `runs`.
     pub fn field_block(outer: &Axis, runs: usize) -> usize {
         let spread = if outer.offsets.is_some() { usize::MAX } else { outer.stride.unsigned_abs() };

@@ -155,7 +155,9 @@ impl Kernel {
     }
 }
 
-/// `batch` gets a class, moves of that class, the typed origin, and the place of their chunk in the stream.
+/// Takes a class, moves of that class, the typed origin, and the place of their chunk in the stream.
+type RunBatch = dyn Fn(usize, &[Move], *mut u8, *mut u8);
+
 #[inline(never)]
 pub(super) unsafe fn run(
     kernel: &Kernel,
@@ -163,7 +165,7 @@ pub(super) unsafe fn run(
     typed: *mut u8,
     packed: *mut u8,
     bytes: Range<usize>,
-    batch: &dyn Fn(usize, &[Move], *mut u8, *mut u8),
+    batch: &RunBatch,
 ) {
     let Extra::Sorted(runs) = &kernel.extra else { unreachable!() };
     for number in bytes.start / CHUNK..bytes.end.div_ceil(CHUNK) {

@@ -114,7 +114,10 @@ impl Chooser {
             }
         }
 
-        let kernel = match ItemLoop::new(target, &outer, body) {
+        let may_gain = self.effort == Effort::Everything
+            || has_call_per_item
+            || (body.runs <= 4 && !is_scattered(&outer));
+        let kernel = match may_gain.then(|| ItemLoop::new(target, &outer, body)).flatten() {
             Some(items) => {
                 items.improve(plain, has_call_per_item, self.effort == Effort::Everything).with_part(part)
             }
@@ -232,6 +235,11 @@ pub(super) fn axis(count: usize, places: &Places, packed_step: usize) -> Axis {
             Axis { count, offsets: Some(offsets.clone()), packed_step, ..Axis::default() }
         }
     }
+}
+
+/// Whether no vector can hold two iterations, so that a pattern gains too little for a first transfer.
+pub(super) fn is_scattered(axis: &Axis) -> bool {
+    axis.offsets.is_some() || axis.stride.unsigned_abs() > 64
 }
 
 fn calling(outer: Axis, part: Arc<Kernel>) -> Kernel {

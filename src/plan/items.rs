@@ -1,5 +1,8 @@
 //! Kernels for a loop over small items: several items to a vector, or one field of a few items at a time.
 
+use std::borrow::Borrow;
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::form::Form;
@@ -139,7 +142,7 @@ impl<'a> ItemLoop<'a> {
     }
 
     fn by_fields(&self, plain: Kernel, has_call_per_item: bool, may_sort: bool) -> Kernel {
-        if self.runs.len() == 1 {
+        if self.runs.len() == 1 || self.outer.count < Kernel::FEWEST_FIELD_ITEMS {
             return plain;
         }
         let block = Kernel::field_block(self.outer, self.runs.len());
@@ -191,7 +194,7 @@ impl<'a> ItemLoop<'a> {
     fn shuffled_fields(&self, unit: &'static Unit) -> Fields {
         let (mut fields, readable) = (Fields::default(), Readable::around(self.runs_of(1)));
         let (mut done, mut position) = (0, 0);
-        for &run in &self.runs {
+        for (index, &run) in self.runs.iter().enumerate() {
             let end = position + run.length;
             if done + unit.bytes <= end {
                 let length = (end - done) / unit.bytes * unit.bytes;
@@ -201,8 +204,10 @@ impl<'a> ItemLoop<'a> {
             }
             if done < end {
                 let start = done.min(self.size() - unit.bytes);
-                let saved = plain_cost(&self.slice(done, start + unit.bytes));
-                let cover = Cover::new(unit, self.slice(start, start + unit.bytes).into_iter(), &readable);
+                let saved = plain_cost(slice(&self.runs[index..], position, done..start + unit.bytes));
+                let (runs, first) =
+                    if start == done { (&self.runs[index..], position) } else { (&self.runs[..], 0) };
+                let cover = Cover::new(unit, slice(runs, first, start..start + unit.bytes), &readable);
                 done = match cover.filter(|cover| self.cost_of(unit, cover) < saved) {
                     Some(cover) => {
                         fields.push_permute(&cover, start, self.cost_of(unit, &cover));
@@ -214,18 +219,6 @@ impl<'a> ItemLoop<'a> {
             position = end;
         }
         fields
-    }
-
-    /// The runs that make up an item's stream from `start` to `end`.
-    fn slice(&self, start: usize, end: usize) -> SmallVec<[Run; 16]> {
-        let mut position = 0;
-        let clip = |run: &Run| {
-            let (first, last) = (start.max(position), end.min(position + run.length));
-            let skipped = (first - position) as i64;
-            position += run.length;
-            (first < last).then(|| Run { offset: run.offset + skipped, length: last - first })
-        };
-        self.runs.iter().filter_map(clip).collect()
     }
 
     /// Whether no run of an item overlaps another run of an item fewer than `block` places away.
@@ -268,6 +261,17 @@ impl Fields {
     }
 }
 
+/// The parts of `runs`, whose stream starts at `position`, that lie in `bytes` of it.
+fn slice(runs: &[Run], position: usize, bytes: Range<usize>) -> impl Iterator<Item = Run> {
+    let clip = move |position: &mut usize, run: &Run| {
+        let (first, last) = (bytes.start.max(*position), bytes.end.min(*position + run.length));
+        let offset = run.offset + (first - *position) as i64;
+        *position += run.length;
+        (first < bytes.end).then(|| Run { offset, length: last.saturating_sub(first) })
+    };
+    runs.iter().scan(position, clip).filter(|run| run.length > 0)
+}
+
 /// The start and the length of each move that a run takes after its first `done` bytes.
 fn moves(length: usize, mut done: usize) -> impl Iterator<Item = (usize, usize)> {
     std::iter::from_fn(move || {
@@ -288,8 +292,8 @@ fn move_cost(length: usize) -> usize {
     cost::MOVE * length.div_ceil(32)
 }
 
-fn plain_cost(runs: &[Run]) -> usize {
-    runs.iter().flat_map(|run| moves(run.length, 0)).map(|(_, length)| move_cost(length)).sum()
+fn plain_cost(runs: impl IntoIterator<Item = impl Borrow<Run>>) -> usize {
+    runs.into_iter().flat_map(|run| moves(run.borrow().length, 0)).map(|(_, length)| move_cost(length)).sum()
 }
 
 /// The greatest `n` up to `most` for which `test` gives a value, if it gives one for all smaller `n` too.

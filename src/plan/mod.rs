@@ -1,6 +1,7 @@
 //! From a tree to kernels: normalising, choosing, and seeking.
 
 mod choose;
+mod direct;
 pub(crate) mod elementwise;
 mod explain;
 pub(crate) mod form;
@@ -27,14 +28,19 @@ use crate::kernel::{Direction, Isa, Kernel, Target};
 use crate::tree::Node;
 use crate::{Result, check};
 
-/// A first transfer of this many bytes repays the tables of a vector kernel.
-const PATTERNS_REPAID: usize = 4096;
+/// A first transfer of this many runs repays the tables of a vector kernel. Fewer do if the type mixes
+/// elements, since plain loops then take a call for each item.
+const PATTERNS_REPAID: usize = 5000;
+const MIXED_PATTERNS_REPAID: usize = 256;
 
 /// The kernels for one direction, and for either one item or any greater number.
 pub(crate) struct Plan {
     kernel: Kernel,
     /// Of the kernel's outer loop.
     iterations_per_item: usize,
+    item_size: usize,
+    /// The greatest count that the plan is for.
+    most_items: usize,
     direction: Direction,
     form: Arc<Form>,
 }
@@ -43,8 +49,22 @@ impl Plan {
     /// `form` is that of a whole number of items.
     fn new(tree: &Node, form: Arc<Form>, target: Target, effort: Effort) -> Self {
         let kernel = Chooser::new(target, effort).kernel(&form);
-        let iterations_per_item = kernel.iterations() / (form.size / tree.size() as usize);
-        Self { kernel, iterations_per_item, direction: target.direction, form }
+        let (item_size, direction) = (tree.size() as usize, target.direction);
+        let most_items = form.size / item_size;
+        Self {
+            iterations_per_item: kernel.iterations() / most_items,
+            kernel,
+            item_size,
+            most_items,
+            direction,
+            form,
+        }
+    }
+
+    /// The bytes in `count` items, if the plan is for so many.
+    #[inline(always)]
+    pub fn stream_size(&self, count: usize) -> Option<usize> {
+        (count.wrapping_sub(1) < self.most_items).then(|| count * self.item_size)
     }
 
     /// Moves all of `count` items. `typed` is the first byte of the first.
@@ -118,7 +138,13 @@ impl Plans {
     }
 
     /// A form in bytes whose stream starts with that of `count` items.
+    #[inline]
     pub fn form(&self, tree: &Node, count: usize) -> Result<&Arc<Form>> {
+        let ready = self.cache.get().and_then(|cache| cache.forms[usize::from(count > 1)].get());
+        ready.map_or_else(|| self.new_form(tree, count), Ok)
+    }
+
+    fn new_form(&self, tree: &Node, count: usize) -> Result<&Arc<Form>> {
         let [one, several] = &self.cache().forms;
         let item = cached(one, || normalise(tree, View::Bytes))?;
         if count > 1 { cached(several, || Ok(of_items(tree, item, true))) } else { Ok(item) }
@@ -138,29 +164,46 @@ impl Plans {
     }
 
     /// The planning that a transfer of `bytes` repays. Many types are used once, so the first plan is cheap.
-    fn next_effort(&self, bytes: usize) -> Effort {
+    fn next_effort(&self, tree: &Node, bytes: usize) -> Effort {
         if self.used.load(Ordering::Relaxed) {
             return Effort::Everything;
         }
         self.used.store(true, Ordering::Relaxed);
-        if bytes < PATTERNS_REPAID { Effort::Loops } else { Effort::Patterns }
+        let summary = &tree.summary;
+        let repaid = if summary.elements.only().is_some() { PATTERNS_REPAID } else { MIXED_PATTERNS_REPAID };
+        if (bytes as u128 * u128::from(summary.segments)) < repaid as u128 * u128::from(summary.size) {
+            Effort::Loops
+        } else {
+            Effort::Patterns
+        }
     }
 
-    /// Calls `transfer` with a plan for moving `bytes`.
-    pub fn with<T>(
+    /// Plans as much as `bytes` of the stream repay, and moves them.
+    ///
+    /// # Safety
+    /// As [`Plan::run`], for `count` items.
+    pub unsafe fn run(
         &self,
         tree: &Node,
         direction: Direction,
         count: usize,
-        bytes: usize,
-        transfer: impl FnOnce(&Plan) -> T,
-    ) -> Result<T> {
-        let effort = self.next_effort(bytes);
-        if effort == Effort::Everything {
-            return self.lasting(tree, direction, count).map(transfer);
+        (typed, packed): (*mut u8, *mut u8),
+        bytes: Range<usize>,
+    ) -> Result<()> {
+        let (effort, target) = (self.next_effort(tree, bytes.len()), Target::new(self.cap, direction));
+        // A transfer that is out of cache repays a plan whatever its shape.
+        let is_simple =
+            bytes.len() == count * tree.size() as usize && bytes.len() < uncached::SMALLEST_STREAM;
+        // SAFETY: the caller's promise, and each plan is for these items.
+        unsafe {
+            if effort == Effort::Everything {
+                self.lasting(tree, direction, count)?.run(typed, packed, bytes);
+            } else if !(is_simple && direct::run(tree, count, target, effort, typed, packed)) {
+                let form = Form::repeat(count, tree.extent(), normalise(tree, View::Bytes)?);
+                Plan::new(tree, form, target, effort).run(typed, packed, bytes);
+            }
         }
-        let form = Form::repeat(count, tree.extent(), normalise(tree, View::Bytes)?);
-        Ok(transfer(&Plan::new(tree, form, Target::new(self.cap, direction), effort)))
+        Ok(())
     }
 
     /// Whether `count` items are proven to name no byte twice.

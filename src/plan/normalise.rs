@@ -37,6 +37,9 @@ struct Normaliser<'v> {
 impl Normaliser<'_> {
     fn form(&mut self, node: &Node) -> Result<Arc<Form>> {
         match &node.placement {
+            _ if node.summary.segments == 1 && matches!(self.view, View::Bytes) => {
+                Ok(Form::run(Leaf::BYTE, node.size() as usize))
+            }
             Placement::Element(element) => self.element(*element, node.dialect.abi),
             Placement::Grid { child, .. } | Placement::List { child, .. } => wrap(node, self.child(child)),
             Placement::Struct(members) => self.members(members),

@@ -83,13 +83,14 @@ impl Form {
 
     /// Blocks of `lengths[i]` copies of `body`, `step` apart, at `offsets[i]`. Not all are empty.
     pub fn blocks(offsets: Ints, lengths: Ints, step: i64, body: Arc<Self>) -> Result<Arc<Self>> {
+        if lengths.is_constant() {
+            return Self::list(offsets, Self::repeat(lengths.get(0) as usize, step, body));
+        }
         let (shortest, longest) = lengths.extremes();
         if shortest == 0 {
             return Self::filled_blocks(&offsets, &lengths, step, body);
         }
-        Ok(if shortest == longest {
-            Self::list(offsets, Self::repeat(longest as usize, step, body))?
-        } else if let Some(period) = period::shortest(&offsets, Some(&lengths)) {
+        Ok(if let Some(period) = period::shortest(&offsets, Some(&lengths)) {
             let head = |list: &Ints| Ints::collect(list.iter().take(period));
             let group = Self::blocks(head(&offsets)?, head(&lengths)?, step, body)?;
             Self::list(Ints::collect(offsets.iter().step_by(period))?, group)?

@@ -11,6 +11,9 @@ const CACHE: usize = 24 << 20;
 
 const LINE: usize = 64;
 
+/// A shorter stream stays in the cache even if each of its bytes has a line to itself.
+pub(super) const SMALLEST_STREAM: usize = CACHE / LINE;
+
 /// The typed bytes in one turn of a stream. Longer turns let the other streams' prefetching stop.
 const TURN: usize = 512;
 
@@ -24,7 +27,7 @@ const LINES_AHEAD: usize = 16;
 /// `kernel`, which is that of the loop `form`, made ready for counts that do not fit the cache.
 pub(super) fn beyond_cache(kernel: Kernel, form: &Form) -> Kernel {
     let Shape::Loop { count, places, body } = &form.shape else { return kernel };
-    if form.size < CACHE / LINE {
+    if form.size < SMALLEST_STREAM {
         return kernel;
     }
     match places {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Items;
 use crate::kernel::Direction;
-use crate::{Error, Result};
+use crate::{Error, Result, check};
 
 /// # Raw pointers
 ///
@@ -70,33 +70,55 @@ impl Items<'_> {
         packed: *mut u8,
         limit: usize,
     ) -> Result<usize> {
-        let size = self.packed_size()?;
-        if self.checks_alignment {
-            self.check_alignment(base.addr())?;
+        if let Some(plan) = self.datatype.plans.ready(direction, self.count)
+            && let Some(size) = plan.stream_size(self.count)
+            && offset == 0
+            && (limit == size || (direction == Direction::Pack && limit > size))
+            && self.only_copies()
+            && !self.may_split(size)
+            && (!self.checks_alignment || check::is_aligned(self.tree(), self.count, self.address(base)))
+        {
+            // SAFETY: the plan is for this count, and the caller vouches for both sides.
+            unsafe { plan.run_whole(self.first_byte(base), packed, self.count) };
+            return Ok(size);
         }
-        #[cfg(feature = "rayon")]
-        if self.may_split(size.min(limit)) {
-            // SAFETY: the caller's promise.
-            return unsafe { Self::transfer_in_shares(*self, direction, base, offset, packed, limit) };
-        }
-        if !self.only_copies() {
-            // SAFETY: the caller's promise.
-            return unsafe { Self::transfer_elements(*self, direction, base, offset, packed, limit) };
-        }
-        let is_whole =
-            offset == 0 && size > 0 && (limit == size || (direction == Direction::Pack && limit > size));
-        match self.datatype.plans.ready(direction, self.count) {
-            Some(plan) if is_whole => {
-                // SAFETY: the plan is for this count, and the caller vouches for both sides.
-                unsafe { plan.run_whole(self.first_byte(base), packed, self.count) };
-                Ok(size)
-            }
-            // SAFETY: the caller's promise.
-            _ => unsafe { Self::transfer_piece(*self, direction, base, offset, packed, limit) },
-        }
+        // SAFETY: the caller's promise.
+        unsafe { Self::transfer_any(*self, direction, base, offset, packed, limit) }
+    }
+
+    #[cfg(not(feature = "rayon"))]
+    #[inline(always)]
+    fn may_split(&self, _: usize) -> bool {
+        false
     }
 
     #[inline(never)]
+    unsafe fn transfer_any(
+        self,
+        direction: Direction,
+        base: *mut u8,
+        offset: usize,
+        packed: *mut u8,
+        limit: usize,
+    ) -> Result<usize> {
+        if self.checks_alignment {
+            self.packed_size()?;
+            self.check_alignment(base.addr())?;
+        }
+        // SAFETY: the caller's promise.
+        unsafe {
+            #[cfg(feature = "rayon")]
+            if self.may_split(limit) {
+                return self.transfer_in_shares(direction, base, offset, packed, limit);
+            }
+            match self.only_copies() {
+                true => self.transfer_piece(direction, base, offset, packed, limit),
+                false => self.transfer_elements(direction, base, offset, packed, limit),
+            }
+        }
+    }
+
+    #[inline(always)]
     pub(super) unsafe fn transfer_piece(
         self,
         direction: Direction,
@@ -109,16 +131,20 @@ impl Items<'_> {
         let (typed, length) = (self.first_byte(base), bytes.len());
         if length > 0 {
             // SAFETY: the bytes lie within the items, and the caller vouches for both sides.
-            let run = |plan: &crate::plan::Plan| unsafe { plan.run(typed, packed, bytes) };
-            match self.datatype.plans.ready(direction, self.count) {
-                Some(plan) => run(plan),
-                None => self.datatype.plans.with(self.tree(), direction, self.count, length, run)?,
+            unsafe {
+                match self.datatype.plans.ready(direction, self.count) {
+                    Some(plan) => plan.run(typed, packed, bytes),
+                    None => {
+                        self.datatype.plans.run(self.tree(), direction, self.count, (typed, packed), bytes)?
+                    }
+                }
             }
         }
         Ok(length)
     }
 
     /// The bytes of the stream that a call with this offset and limit moves.
+    #[inline(always)]
     pub(super) fn piece(&self, direction: Direction, offset: usize, limit: usize) -> Result<Range<usize>> {
         let size = self.packed_size()?;
         let room = size.checked_sub(offset).ok_or(Error::PastEnd { offset, end: size })?;
@@ -134,6 +160,12 @@ impl Items<'_> {
             start if start == offset => Ok(offset..round(end)?),
             start => Err(Error::InsideElement { offset, start }),
         }
+    }
+
+    /// The address of displacement 0.
+    #[inline(always)]
+    fn address(&self, base: *mut u8) -> usize {
+        base.addr().wrapping_add(self.origin)
     }
 
     /// The origin of the plan's form. `base` may be null, so the pointer comes from exposed provenance.

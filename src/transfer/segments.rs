@@ -49,7 +49,7 @@ struct List<'t> {
 /// ```
 impl<'t> Items<'t> {
     /// The number of segments, in constant time.
-    #[inline]
+    #[inline(always)]
     pub fn segment_count(&self) -> Result<usize> {
         let tree = self.tree();
         if check::stream_size(tree, tree.size(), self.count)? == 0 {
@@ -67,6 +67,7 @@ impl<'t> Items<'t> {
 
     /// Writes as many segments from number `first` on as fit `out`, and returns how many. `base` is added to
     /// each offset, so that the entries can be the `struct iovec`s of a buffer at that address.
+    #[inline]
     pub fn fill_segments(
         &self,
         first: usize,
@@ -138,6 +139,7 @@ impl<'t> Items<'t> {
         if self.checks_alignment { self.check_alignment(typed.as_ptr().addr()) } else { Ok(()) }
     }
 
+    #[inline(always)]
     fn list(&self) -> Result<List<'t>> {
         let (tree, count) = (self.tree(), self.segment_count()?);
         Ok(List {
@@ -150,6 +152,7 @@ impl<'t> Items<'t> {
 }
 
 impl List<'_> {
+    #[inline]
     fn from(&self, first: usize) -> Result<Range<usize>> {
         if first <= self.count {
             Ok(first..self.count)
@@ -158,6 +161,7 @@ impl List<'_> {
         }
     }
 
+    #[inline]
     fn start_of(&self, segment: usize) -> usize {
         match self.form {
             _ if segment == self.count => self.size,
@@ -167,6 +171,7 @@ impl List<'_> {
     }
 
     /// The segments for all of `out` must exist.
+    #[inline(always)]
     fn fill(&self, first: usize, out: &mut [MaybeUninit<Segment>]) {
         match self.form {
             _ if out.is_empty() => {}

@@ -61,67 +61,68 @@ impl Bounds {
     }
 
     /// For copies whose lowest and highest origins are `extremes`.
-    pub(super) fn spread(&self, extremes: Interval) -> Option<Self> {
-        if self.source == Source::Nothing {
-            return Some(*self);
+    #[inline]
+    pub(super) fn spread(&mut self, extremes: Interval) -> Option<()> {
+        if self.source != Source::Nothing {
+            (self.outer, self.inner) = (self.outer.plus(extremes)?, self.inner.plus(extremes)?);
         }
-        Some(Self { outer: self.outer.plus(extremes)?, inner: self.inner.plus(extremes)?, ..*self })
+        Some(())
     }
 
-    pub(super) fn merge(&self, other: &Self, policy: BoundsPolicy) -> Option<Self> {
-        let (strong, weak) = if self.source >= other.source { (self, other) } else { (other, self) };
-        if weak.source == Source::Nothing || (policy == BoundsPolicy::Standard && weak.source < strong.source)
-        {
-            return Some(*strong);
+    #[inline]
+    pub(super) fn merge(&mut self, other: &Self, policy: BoundsPolicy) -> Option<()> {
+        let weaker = self.source.min(other.source);
+        if weaker != Source::Nothing && (policy != BoundsPolicy::Standard || self.source == other.source) {
+            (self.outer, self.inner) = (self.outer.hull(other.outer)?, self.inner.hull(other.inner)?);
+            (self.align, self.source) = (self.align.max(other.align), self.source.max(other.source));
+        } else if other.source > self.source {
+            *self = *other;
         }
-        Some(Self {
-            outer: self.outer.hull(other.outer)?,
-            inner: self.inner.hull(other.inner)?,
-            align: self.align.max(other.align),
-            source: strong.source,
-        })
+        Some(())
     }
 
-    pub(super) fn resized(&self, lb: i64, extent: i64) -> Option<Self> {
-        let outer = Interval { start: lb, end: lb.checked_add(extent)? };
-        Some(Self { outer, source: Source::Markers, ..*self })
+    pub(super) fn resize(&mut self, lb: i64, extent: i64) -> Option<()> {
+        (self.outer, self.source) = (Interval { start: lb, end: lb.checked_add(extent)? }, Source::Markers);
+        Some(())
     }
 
-    fn padded(&self, align: usize) -> Option<Self> {
+    fn pad(&mut self, align: usize) -> Option<()> {
         // Only Yaksa pads a negative extent, and its signed remainder then adds one alignment too many.
         let remainder = self.extent() % align as i64;
         let padding = if remainder == 0 { 0 } else { align as i64 - remainder };
-        Some(Self { outer: self.outer.plus(Interval { start: 0, end: padding })?, ..*self })
+        self.outer = self.outer.plus(Interval { start: 0, end: padding })?;
+        Some(())
     }
 }
 
 impl BoundsPolicy {
-    /// The final bounds of `node`, whose summary so far only combines its children's.
-    pub(super) fn settle(self, node: &Node) -> Option<Bounds> {
+    /// Gives `node` its final bounds. Its summary so far only combines its children's.
+    #[inline]
+    pub(super) fn settle(self, node: &mut Node) -> Option<()> {
         match self {
-            Self::Standard => by_the_standard(&node.summary),
+            Self::Standard => by_the_standard(&mut node.summary),
             Self::Yaksa => as_yaksa(node),
         }
     }
 }
 
-fn by_the_standard(summary: &Summary) -> Option<Bounds> {
-    let bounds = Bounds { inner: summary.data, ..summary.bounds };
-    match bounds.source {
-        Source::Content => Bounds { outer: summary.data, ..bounds }.padded(summary.alignment.modulus()),
-        Source::Nothing | Source::Markers => Some(bounds),
+fn by_the_standard(Summary { bounds, data, alignment, .. }: &mut Summary) -> Option<()> {
+    bounds.inner = *data;
+    if bounds.source == Source::Content {
+        bounds.outer = *data;
+        bounds.pad(alignment.modulus())?;
     }
+    Some(())
 }
 
-fn as_yaksa(node: &Node) -> Option<Bounds> {
-    let bounds = node.summary.bounds;
+fn as_yaksa(node: &mut Node) -> Option<()> {
     if node.size() == 0 && !matches!(node.call, Call::Resized) {
-        return without_data(node);
+        node.summary.bounds = without_data(node)?;
+    } else if matches!(&node.placement, Placement::Struct(members) if !all_one_type(members)) {
+        let bounds = &mut node.summary.bounds;
+        bounds.pad(bounds.align.into())?;
     }
-    match &node.placement {
-        Placement::Struct(members) if !all_one_type(members) => bounds.padded(bounds.align.into()),
-        _ => Some(bounds),
-    }
+    Some(())
 }
 
 /// Yaksa makes a type without data null, unless only a common block length of zero emptied it. An empty
@@ -148,7 +149,9 @@ fn without_data(node: &Node) -> Option<Bounds> {
     // A block of n copies reaches n - 1 extents, and Yaksa applies that to n = 0 too.
     let reach = Interval::reaching(child.extent());
     let shrink = Interval { start: reach.start.checked_neg()?, end: -reach.end };
-    child.summary.bounds.spread(extremes)?.spread(shrink)
+    let mut bounds = child.summary.bounds;
+    bounds.spread(extremes)?;
+    bounds.spread(shrink).map(|()| bounds)
 }
 
 fn all_one_type(members: &[Member]) -> bool {

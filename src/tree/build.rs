@@ -45,21 +45,34 @@ pub(super) fn same_length(what: &'static str, found: usize, expected: usize) -> 
 }
 
 impl Node {
-    fn new(dialect: Dialect, call: Call, placement: Placement, summary: Summary) -> Result<Arc<Self>> {
-        let depth = match &placement {
-            Placement::Element(_) => 0,
-            Placement::Grid { child, .. } | Placement::List { child, .. } => child.depth + 1,
-            Placement::Struct(members) => members.iter().map(|m| m.child.depth).max().unwrap_or(0) + 1,
+    /// `summarise` turns the summary of the one child, or else an empty one, into the node's.
+    #[inline(always)]
+    fn new(
+        dialect: Dialect,
+        call: Call,
+        placement: Placement,
+        summarise: impl FnOnce(&mut Summary, &mut Placement) -> Option<()>,
+    ) -> Result<Arc<Self>> {
+        let (depth, summary) = match &placement {
+            Placement::Element(_) => (0, &Summary::EMPTY),
+            Placement::Grid { child, .. } | Placement::List { child, .. } => {
+                (child.depth + 1, &child.summary)
+            }
+            Placement::Struct(members) => {
+                (members.iter().map(|m| m.child.depth).max().unwrap_or(0) + 1, &Summary::EMPTY)
+            }
         };
+        let mut shared = Arc::new(Self { dialect, summary: *summary, placement, call, depth });
+        let node = Arc::get_mut(&mut shared).expect("the node is new");
+        summarise(&mut node.summary, &mut node.placement).or_overflow(SIZE_OR_BOUND)?;
         if depth > MAX_DEPTH {
             return Err(Error::TooDeep { limit: MAX_DEPTH });
         }
-        if summary.size > dialect.abi.max_size() {
+        if node.size() > dialect.abi.max_size() {
             return Err(Error::Overflow { what: "the type's size" });
         }
-        let mut node = Self { dialect, summary, placement, call, depth };
-        node.summary.bounds = dialect.bounds.settle(&node).or_overflow(SIZE_OR_BOUND)?;
-        Ok(Arc::new(node))
+        dialect.bounds.settle(node).or_overflow(SIZE_OR_BOUND)?;
+        Ok(shared)
     }
 
     pub fn basic(element: Element, dialect: Dialect) -> Arc<Self> {
@@ -81,21 +94,18 @@ impl Node {
         child: &Arc<Self>,
         markers: Option<(i64, i64)>,
     ) -> Result<Arc<Self>> {
-        let summarise = || {
-            let mut summary = match loops.iter().any(|level| level.count == 0) {
-                true => Summary::EMPTY,
-                false => loops.iter().try_fold(child.summary, |inner, &level| inner.repeat(level))?,
-            };
+        let placement = Placement::Grid { offset, loops, child: child.clone() };
+        Self::new(child.dialect, call, placement, |summary, placement| {
+            let Placement::Grid { loops, .. } = placement else { unreachable!() };
+            match loops.iter().any(|level| level.count == 0) {
+                true => *summary = Summary::EMPTY,
+                false => loops.iter().try_for_each(|&level| summary.repeat(level))?,
+            }
             if offset != 0 {
-                summary = summary.spread(&Spread::at(offset))?;
+                summary.spread(&Spread::at(offset))?;
             }
-            if let Some((lb, extent)) = markers {
-                summary.bounds = summary.bounds.resized(lb, extent)?;
-            }
-            Some(summary)
-        };
-        let summary = summarise().or_overflow(SIZE_OR_BOUND)?;
-        Self::new(child.dialect, call, Placement::Grid { offset, loops, child: child.clone() }, summary)
+            markers.map_or(Some(()), |(lb, extent)| summary.bounds.resize(lb, extent))
+        })
     }
 
     pub fn contig(count: impl PrimInt, child: &Arc<Self>) -> Result<Arc<Self>> {
@@ -156,8 +166,15 @@ impl Node {
         // Byte offsets give the arguments back, unless an extent of zero has erased them.
         let erased = (scale == 0).then(|| List::new(Blocks::Same(0), displacements, 1).map(Box::new));
         let call = Call::Indexed { unit, erased: erased.transpose()? };
-        let summary = list.summarise(&child.summary).or_overflow(SIZE_OR_BOUND)?;
-        Self::new(child.dialect, call, Placement::List { list, child: child.clone() }, summary)
+        Self::new(
+            child.dialect,
+            call,
+            Placement::List { list, child: child.clone() },
+            |summary, placement| {
+                let Placement::List { list, .. } = placement else { unreachable!() };
+                list.summarise(summary)
+            },
+        )
     }
 
     /// `dialect` serves if there are no members.
@@ -170,7 +187,6 @@ impl Node {
         same_length("displacements", displacements.len(), blocks.len())?;
         same_length("member types", children.len(), blocks.len())?;
         let mut members = try_collect(blocks.len(), std::iter::empty())?;
-        let mut summary = Summary::EMPTY;
         for ((&block, &offset), child) in blocks.iter().zip(displacements).zip(children) {
             let (block, offset) = (natural("block length", block)?, signed("a displacement", offset)?);
             if members.is_empty() {
@@ -178,14 +194,17 @@ impl Node {
             } else if dialect != child.dialect {
                 return Err(Error::MixedDialects);
             }
-            let (bytes_before, scalars_before) = (summary.size, summary.scalars);
-            members.push(Member { block, offset, child: child.clone(), bytes_before, scalars_before });
-            let extended = || {
-                let copies = child.summary.repeat(Loop { count: block, stride: child.extent() })?;
-                summary.then(&copies.spread(&Spread::at(offset))?, dialect.bounds)
-            };
-            summary = extended().or_overflow(SIZE_OR_BOUND)?;
+            members.push(Member { block, offset, child: child.clone(), bytes_before: 0, scalars_before: 0 });
         }
-        Self::new(dialect, Call::Struct, Placement::Struct(members), summary)
+        Self::new(dialect, Call::Struct, Placement::Struct(members), |summary, placement| {
+            let Placement::Struct(members) = placement else { unreachable!() };
+            members.iter_mut().try_for_each(|member| {
+                (member.bytes_before, member.scalars_before) = (summary.size, summary.scalars);
+                let mut copies = member.child.summary;
+                copies.repeat(Loop { count: member.block, stride: member.child.extent() })?;
+                copies.spread(&Spread::at(member.offset))?;
+                summary.append(&copies, dialect.bounds)
+            })
+        })
     }
 }

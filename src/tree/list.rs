@@ -70,25 +70,21 @@ impl List {
         }
     }
 
-    /// The summary of these blocks of `child`.
-    pub(super) fn summarise(&self, child: &Summary) -> Option<Summary> {
-        let extent = child.bounds.extent();
-        match &self.blocks {
-            _ if self.len() == 0 => Some(Summary::EMPTY),
-            Blocks::Same(count) => {
-                let block = child.repeat(super::Loop { count: *count, stride: extent })?;
-                block.spread(&self.spread_of_equal(&block)?)
-            }
+    /// Turns the summary of the child into that of these blocks of it.
+    pub(super) fn summarise(&self, summary: &mut Summary) -> Option<()> {
+        let count = match &self.blocks {
+            _ if self.len() == 0 => 0,
+            Blocks::Same(count) => *count,
+            Blocks::Each(blocks) if blocks.is_constant() => blocks.get(0) as u64,
             Blocks::Each(blocks) => {
                 let spread = with_slice!(&self.distances, distances => {
-                    with_slice!(blocks, blocks => spread_of_unequal(distances, blocks, child))
+                    with_slice!(blocks, blocks => spread_of_unequal(distances, blocks, summary))
                 })?;
-                match spread.copies {
-                    0 => Some(Summary::EMPTY),
-                    _ => child.spread(&spread.shifted(self.first)?),
-                }
+                return summary.spread(&spread.shifted(self.first)?);
             }
-        }
+        };
+        summary.repeat(super::Loop { count, stride: summary.bounds.extent() })?;
+        if count == 0 { Some(()) } else { summary.spread(&self.spread_of_equal(summary)?) }
     }
 
     fn spread_of_equal(&self, block: &Summary) -> Option<Spread> {
@@ -118,7 +114,7 @@ where
 {
     let (extent, joining_distance) = (child.bounds.extent(), child.ends.length());
     let filled = distances.iter().zip(blocks).map(|(&d, &b)| (d.into(), b.into())).filter(|&(_, b)| b > 0);
-    let Some((first, _)) = filled.clone().next() else { return Some(Spread { copies: 0, ..Spread::at(0) }) };
+    let (first, _) = filled.clone().next().expect("unequal lengths are not all zero");
 
     let mut spread = Spread { copies: 0, ..Spread::at(first) };
     let (mut block_count, mut joining_start) = (0, None);

@@ -121,49 +121,50 @@ impl Summary {
         self.size > 0 && self.ends.length() == distance
     }
 
-    /// The copies of this type that `spread` describes; there is at least one.
-    pub(super) fn spread(&self, spread: &Spread) -> Option<Self> {
-        let bounds = self.bounds.spread(spread.extremes)?;
+    // These three work in place, because copying a summary that was just written stalls the processor.
+
+    /// Becomes the copies of this type that `spread` describes; there is at least one.
+    #[inline]
+    pub(super) fn spread(&mut self, spread: &Spread) -> Option<()> {
+        self.bounds.spread(spread.extremes)?;
         if self.size == 0 {
-            return Some(Self { bounds, ..Self::EMPTY });
+            return Some(());
         }
-        Some(Self {
-            size: self.size.checked_mul(spread.copies)?,
-            // Neither of these can exceed the size.
-            scalars: self.scalars * spread.copies,
-            segments: self.segments * spread.copies - spread.joins,
-            data: self.data.plus(spread.extremes)?,
-            ends: self.ends.plus(spread.ends)?,
-            elements: self.elements,
-            alignment: self.alignment.spread(spread.ends.start, spread.distance_bits),
-            bounds,
-        })
+        self.size = self.size.checked_mul(spread.copies)?;
+        // Neither of these can exceed the size.
+        self.scalars *= spread.copies;
+        self.segments = self.segments * spread.copies - spread.joins;
+        self.data = self.data.plus(spread.extremes)?;
+        self.ends = self.ends.plus(spread.ends)?;
+        self.alignment = self.alignment.spread(spread.ends.start, spread.distance_bits);
+        Some(())
     }
 
-    pub(super) fn repeat(&self, level: Loop) -> Option<Self> {
+    #[inline]
+    pub(super) fn repeat(&mut self, level: Loop) -> Option<()> {
         match level.count {
-            0 => Some(Self::EMPTY),
-            1 => Some(*self),
-            _ => self.spread(&Spread::of_loop(level, self)?),
+            0 => *self = Self::EMPTY,
+            1 => {}
+            _ => self.spread(&Spread::of_loop(level, self)?)?,
         }
+        Some(())
     }
 
-    /// This type followed by `next`.
-    pub(super) fn then(&self, next: &Self, policy: BoundsPolicy) -> Option<Self> {
-        let bounds = self.bounds.merge(&next.bounds, policy)?;
-        Some(match (self.size, next.size) {
-            (0, _) => Self { bounds, ..*next },
-            (_, 0) => Self { bounds, ..*self },
-            _ => Self {
-                size: self.size.checked_add(next.size)?,
-                scalars: self.scalars + next.scalars,
-                segments: self.segments + next.segments - u64::from(self.ends.end == next.ends.start),
-                data: self.data.hull(next.data)?,
-                ends: Interval { start: self.ends.start, end: next.ends.end },
-                elements: self.elements.union(next.elements),
-                alignment: self.alignment.and(next.alignment),
-                bounds,
-            },
-        })
+    /// Becomes this type followed by `next`.
+    #[inline]
+    pub(super) fn append(&mut self, next: &Self, policy: BoundsPolicy) -> Option<()> {
+        self.bounds.merge(&next.bounds, policy)?;
+        if self.size == 0 {
+            *self = Self { bounds: self.bounds, ..*next };
+        } else if next.size > 0 {
+            self.size = self.size.checked_add(next.size)?;
+            self.scalars += next.scalars;
+            self.segments += next.segments - u64::from(self.ends.end == next.ends.start);
+            self.data = self.data.hull(next.data)?;
+            self.ends.end = next.ends.end;
+            self.elements = self.elements.union(next.elements);
+            self.alignment = self.alignment.and(next.alignment);
+        }
+        Some(())
     }
 }

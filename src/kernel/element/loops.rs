@@ -8,6 +8,7 @@ use std::mem::MaybeUninit;
 
 use super::rule::{Effort, Rule, Stored};
 use crate::kernel::Isa;
+use crate::kernel::axis::opaque;
 
 /// From this many bytes on, each row is a call to the loop with the widest vectors. Powers of two.
 const fn long_row(effort: Effort) -> usize {
@@ -57,13 +58,63 @@ impl Rows {
     }
 }
 
+/// Copies of some rows, a pitch apart on each side.
+#[derive(Clone, Copy)]
+pub(crate) struct Layers {
+    pub count: usize,
+    pub target_pitch: isize,
+    pub source_pitch: isize,
+}
+
+impl Layers {
+    pub const ONE: Self = Self { count: 1, target_pitch: 0, source_pitch: 0 };
+
+    #[inline(always)]
+    fn of(self, rows: Rows) -> impl Iterator<Item = Rows> {
+        let layers = Rows {
+            target_step: self.target_pitch,
+            source_step: self.source_pitch,
+            count: self.count,
+            ..rows
+        };
+        layers.strided().map(move |(target, source)| Rows { target, source, ..rows })
+    }
+}
+
+/// Rows of `lengths[i] * unit` values, at `offsets` on one side and adjacent on the other.
+pub(crate) struct Ragged<'r> {
+    pub listed: *mut u8,
+    pub adjacent: *mut u8,
+    pub offsets: &'r [i32],
+    pub lengths: &'r [i32],
+    pub unit: usize,
+    /// Whether the listed side is the target.
+    pub to_list: bool,
+}
+
+impl Ragged<'_> {
+    /// The target, the source and the width of each row. `size` is that of a value on the adjacent side.
+    #[inline(always)]
+    fn rows(&self, size: usize) -> impl Iterator<Item = (*mut u8, *mut u8, usize)> {
+        let Self { listed, mut adjacent, unit, to_list, .. } = *self;
+        self.offsets.iter().zip(self.lengths).map(move |(&offset, &length)| {
+            let (place, start, width) =
+                (listed.wrapping_offset(offset as isize), adjacent, length as usize * unit);
+            adjacent = start.wrapping_add(width * size);
+            if to_list { (place, start, width) } else { (start, place, width) }
+        })
+    }
+}
+
 type Run = unsafe fn(*mut u8, *const u8, usize);
 
 /// One rule's loops at one instruction-set level.
 #[derive(Clone, Copy)]
 pub(crate) struct Loops {
     run: Run,
-    strided: unsafe fn(&Rows),
+    strided: unsafe fn(&Rows, &Layers),
+    /// Where it is worth more than a call of `run` for each row.
+    ragged: Option<unsafe fn(&Ragged)>,
     /// With the list on the source's side, and on the target's.
     listed: [unsafe fn(&Rows, &[i32]); 2],
     /// The width from which rows go to `run`.
@@ -77,6 +128,7 @@ impl Loops {
         let baseline = Self {
             run: run::<R, BASELINE>,
             strided: strided::<R>,
+            ragged: None,
             listed: [listed::<R, false>, listed::<R, true>],
             long_row: (long_row(R::EFFORT) / R::Target::SIZE).max(2),
             has_vectors: !matches!(R::EFFORT, Effort::Scalar),
@@ -92,6 +144,11 @@ impl Loops {
                     x86::strided_avx2::<R>
                 } else {
                     baseline.strided
+                },
+                ragged: if const { matches!(R::EFFORT, Effort::Unrolled) } {
+                    Some(x86::ragged_avx2::<R>)
+                } else {
+                    None
                 },
                 ..baseline
             },
@@ -115,12 +172,29 @@ impl Loops {
     /// # Safety
     /// See the module.
     #[inline]
-    pub unsafe fn strided(&self, rows: &Rows) {
+    pub unsafe fn strided(&self, rows: &Rows, layers: &Layers) {
         // SAFETY: as in `run`.
         unsafe {
-            match rows.width < self.long_row {
-                true => (self.strided)(rows),
-                false => rows.strided().for_each(|(target, source)| self.run(target, source, rows.width)),
+            if rows.width < self.long_row {
+                return (self.strided)(rows, layers);
+            }
+            for layer in layers.of(*rows) {
+                layer.strided().for_each(|(target, source)| self.run(target, source, rows.width));
+            }
+        }
+    }
+
+    /// `size` is that of a value on the adjacent side.
+    ///
+    /// # Safety
+    /// See the module.
+    #[inline]
+    pub unsafe fn ragged(&self, rows: &Ragged, size: usize) {
+        // SAFETY: as in `run`.
+        unsafe {
+            match self.ragged {
+                Some(ragged) => ragged(rows),
+                None => rows.rows(size).for_each(|(target, source, width)| self.run(target, source, width)),
             }
         }
     }
@@ -187,7 +261,8 @@ unsafe fn run<R: Rule, const VECTOR: usize>(mut target: *mut u8, mut source: *co
                 // SAFETY: the module's.
                 unsafe {
                     lanes::<R, $lanes>(target, source);
-                    target = target.add($lanes * R::Target::SIZE);
+                    // The compiler's own unrolling would cost short rows several branches.
+                    target = opaque(target.add($lanes * R::Target::SIZE));
                     source = source.add($lanes * R::Source::SIZE);
                 }
             }
@@ -225,6 +300,7 @@ unsafe fn each_row<R: Rule>(rows: impl Iterator<Item = (*mut u8, *const u8)>, wi
             2 => each!(lanes::<R, 2>),
             3 => each!(short::<R, LIMIT>, 3),
             4 => each!(lanes::<R, 4>),
+            5..8 => each!(short::<R, LIMIT>, 4 | width & 3),
             _ => each!(short::<R, LIMIT>, width),
         }
     } else if const { matches!(R::EFFORT, Effort::Vectors) } && width > 1 {
@@ -235,9 +311,11 @@ unsafe fn each_row<R: Rule>(rows: impl Iterator<Item = (*mut u8, *const u8)>, wi
 }
 
 #[inline(always)]
-unsafe fn strided<R: Rule>(rows: &Rows) {
-    // SAFETY: the module's.
-    unsafe { each_row::<R>(rows.strided(), rows.width) }
+unsafe fn strided<R: Rule>(rows: &Rows, layers: &Layers) {
+    for layer in layers.of(*rows) {
+        // SAFETY: the module's.
+        unsafe { each_row::<R>(layer.strided(), layer.width) }
+    }
 }
 
 unsafe fn listed<R: Rule, const TO_LIST: bool>(rows: &Rows, offsets: &[i32]) {
@@ -247,7 +325,7 @@ unsafe fn listed<R: Rule, const TO_LIST: bool>(rows: &Rows, offsets: &[i32]) {
 
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
 mod x86 {
-    use super::{Rows, Rule, run, strided};
+    use super::{Layers, Ragged, Rows, Rule, Stored, run, strided};
 
     #[target_feature(enable = "avx2")]
     pub unsafe fn run_avx2<R: Rule>(target: *mut u8, source: *const u8, count: usize) {
@@ -256,9 +334,17 @@ mod x86 {
     }
 
     #[target_feature(enable = "avx2")]
-    pub unsafe fn strided_avx2<R: Rule>(rows: &Rows) {
+    pub unsafe fn strided_avx2<R: Rule>(rows: &Rows, layers: &Layers) {
         // SAFETY: the parent module's.
-        unsafe { strided::<R>(rows) }
+        unsafe { strided::<R>(rows, layers) }
+    }
+
+    #[target_feature(enable = "avx2")]
+    pub unsafe fn ragged_avx2<R: Rule>(rows: &Ragged) {
+        for (target, source, width) in rows.rows(R::Target::SIZE) {
+            // SAFETY: the parent module's. Values with vector loops have one size on both sides.
+            unsafe { run::<R, 32>(target, source, width) }
+        }
     }
 
     #[target_feature(enable = "avx512f,avx512bw,avx512vl")]

@@ -7,5 +7,5 @@ mod operation;
 mod rule;
 
 pub(crate) use conversion::{Conversion, Scan, external_size};
-pub(crate) use loops::{Loops, Rows};
+pub(crate) use loops::{Layers, Loops, Ragged, Rows};
 pub use operation::Op;

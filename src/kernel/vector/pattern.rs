@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::{Lanes, MAX_BYTES};
+use super::Lanes;
 use crate::kernel::{Run, Unit};
 
 /// An unmasked load may cover a hole shorter than this, which cannot hide an unmapped page.
@@ -36,7 +36,7 @@ pub(crate) struct Readable(SmallVec<[Range<i64>; 4]>);
 
 impl Readable {
     pub fn around(runs: impl Iterator<Item = Run>) -> Self {
-        let mut stretches: SmallVec<[_; MAX_BYTES]> = runs.map(|run| run.offset..run.end()).collect();
+        let mut stretches: SmallVec<[_; 16]> = runs.map(|run| run.offset..run.end()).collect();
         stretches.sort_unstable_by_key(|stretch| stretch.start);
         let mut joined = SmallVec::<[Range<i64>; 4]>::new();
         for stretch in stretches.drain(..) {

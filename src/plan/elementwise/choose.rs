@@ -28,6 +28,9 @@ pub(super) const COLUMN_BLOCK: usize = 64;
 /// Below this many items, a call for each column costs more than a call for each item.
 pub(super) const FEWEST_COLUMN_ITEMS: usize = 6;
 
+/// Unequal runs that are longer than this on average outweigh their branches.
+const LONGEST_STAGED_RUN: usize = 32;
+
 /// The longest item whose bytes are reversed by permutes.
 const LONGEST_PERMUTED_ITEM: usize = 256;
 
@@ -56,6 +59,8 @@ pub(super) enum Batch {
     Blocks(Number),
     /// A loop over a run.
     Rows(Column),
+    /// A loop over such loops.
+    Nest(Column),
     /// A loop over items, one run of many items at a time.
     Columns(Vec<Column>),
     /// A loop whose byte kernel also reverses each number.
@@ -161,8 +166,15 @@ impl Chooser {
     fn staged(&mut self, form: &Form) -> Option<Staged> {
         let number = self.vector_number(form)?;
         let updates = self.target.direction == Direction::Unpack && self.task != Task::External32;
-        let pays = number.leaf.size.is_multiple_of(self.target.masked_unit()?.grain)
-            && self.estimator.as_mut()?.favours_staging(form, 1 + u8::from(updates));
+        // The byte kernels take no branch for each short run.
+        let is_ragged = matches!(form.shape, Shape::Blocks(_))
+            && self.effort == Effort::Everything
+            && form.runs > MOST_COLUMNS
+            && form.size / form.runs <= LONGEST_STAGED_RUN;
+        let fits_lanes =
+            self.target.masked_unit().is_some_and(|unit| number.leaf.size.is_multiple_of(unit.grain));
+        let pays = is_ragged
+            || (fits_lanes && self.estimator.as_mut()?.favours_staging(form, 1 + u8::from(updates)));
         (pays && (!updates || form.reach().is_disjoint))
             .then(|| Staged::new(self.target, self.effort, number, form, updates))
     }
@@ -197,19 +209,25 @@ impl Chooser {
             return self.columns(item)?.pop().map(Batch::Rows);
         }
         let is_loop_over_run = matches!(&item.shape, Shape::Loop { body, .. } if body.is_run());
-        if outer.count < FEWEST_COLUMN_ITEMS
-            || (is_loop_over_run && item.runs > MOST_LOOPED_COLUMNS.min(outer.count))
-        {
-            return None;
-        }
-        let columns = self.columns(item)?;
+        // Two strided loops take one call in all.
+        let is_strided =
+            outer.offsets.is_none() && matches!(item.shape, Shape::Loop { places: Places::Stride(_), .. });
+        let is_long_loop =
+            is_loop_over_run && item.runs > if is_strided { 4 } else { MOST_LOOPED_COLUMNS }.min(outer.count);
+        let columns = (outer.count >= FEWEST_COLUMN_ITEMS && !is_long_loop).then(|| self.columns(item));
+        let Some(columns) = columns.flatten().filter(|columns| self.may_reorder(outer, columns)) else {
+            return is_loop_over_run.then(|| self.columns(item.part(0).form)?.pop().map(Batch::Nest))?;
+        };
+        Some(Batch::Columns(columns))
+    }
+
+    fn may_reorder(&self, outer: &Axis, columns: &[Column]) -> bool {
         let runs = columns
             .iter()
             .map(|column| Run { offset: column.offset, length: column.width * column.number.leaf.span });
-        let may_reorder = self.target.direction == Direction::Pack
+        self.target.direction == Direction::Pack
             || ItemLoop::of_runs(self.target, outer, runs)
-                .items_are_disjoint(COLUMN_BLOCK, self.effort == Effort::Everything);
-        may_reorder.then_some(Batch::Columns(columns))
+                .items_are_disjoint(COLUMN_BLOCK, self.effort == Effort::Everything)
     }
 
     /// Spells each number as its bytes from last to first, which the permute tables take like any other order.

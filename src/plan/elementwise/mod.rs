@@ -109,7 +109,7 @@ impl Plans {
         cached(cell, make).map(Box::as_ref)
     }
 
-    /// As [`Self::with`], for a task that has passed its check.
+    /// As [`Self::run`], for a task that has passed its check.
     pub fn with_task(
         &self,
         tree: &Node,
@@ -119,7 +119,7 @@ impl Plans {
         bytes: usize,
         transfer: impl FnOnce(&ElementPlan) -> Result<()>,
     ) -> Result<()> {
-        match self.next_effort(bytes) {
+        match self.next_effort(tree, bytes) {
             Effort::Everything => transfer(self.lasting_for(tree, task, direction, count)?),
             effort => {
                 transfer(&ElementPlan::new(tree, task, count > 1, Target::new(self.cap, direction), effort)?)

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::task::Number;
-use crate::kernel::element::Rows;
+use crate::kernel::element::{Layers, Rows};
 use crate::kernel::{Direction, Kernel, Target};
 use crate::plan::choose::{Chooser, Effort};
 use crate::plan::form::{Form, Shape};
@@ -106,8 +106,10 @@ impl Transposed {
         pitch: i64,
     ) -> Option<Self> {
         let cells_apart = usize::try_from(pitch.unsigned_abs()).ok()? / cell.size;
+        // A cell that fills a vector gains only where its rows would evict each other.
+        let thrashes = pitch % 1024 == 0 || inner >= 512;
         if !cell.size.is_power_of_two()
-            || cell.size > 16
+            || cell.size > if thrashes { 16 } else { 8 }
             || cells_apart < 2
             || outer.max(inner) * cell.size < 64
         {
@@ -154,7 +156,7 @@ impl Transposed {
             // SAFETY: each tile lies inside the caller's matrix and fits the stage, which its kernel fills.
             unsafe {
                 match band {
-                    None => loops.strided(&rows),
+                    None => loops.strided(&rows, &Layers::ONE),
                     Some(Band { tile, kernel, .. }) => {
                         for done in (0..across).step_by(tile.parts()) {
                             (rows.source, rows.count) = (stage, tile.parts().min(across - done));
@@ -162,7 +164,7 @@ impl Transposed {
                             walk(tile, kernel, Direction::Pack, corner, stage, 0..rows.count * line);
                             match target_step == line as isize {
                                 true => loops.run(rows.target, stage, rows.count * width),
-                                false => loops.strided(&rows),
+                                false => loops.strided(&rows, &Layers::ONE),
                             }
                             rows.target =
                                 rows.target.wrapping_offset(target_step.wrapping_mul(rows.count as isize));

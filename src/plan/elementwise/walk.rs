@@ -11,7 +11,7 @@ use super::task::Number;
 use crate::abi::Element;
 use crate::ints::Ints;
 use crate::kernel::Direction;
-use crate::kernel::element::Rows;
+use crate::kernel::element::{Layers, Ragged, Rows};
 use crate::plan::form::{Form, Places, Shape};
 
 pub(super) struct Walker {
@@ -121,13 +121,14 @@ impl Walker {
         unsafe {
             match batch {
                 Batch::Blocks(number) => self.blocks(number, form, typed, packed, parts),
-                Batch::Rows(column) => self.column(column, form, typed, packed, parts),
+                Batch::Rows(column) => self.column(column, form, typed, packed, parts, &Layers::ONE),
+                Batch::Nest(column) => self.nest(column, form, typed, packed, parts),
                 Batch::Columns(columns) => {
                     for first in parts.clone().step_by(COLUMN_BLOCK) {
                         let block = first..parts.end.min(first + COLUMN_BLOCK);
-                        columns
-                            .iter()
-                            .for_each(|column| self.column(column, form, typed, packed, block.clone()));
+                        columns.iter().for_each(|column| {
+                            self.column(column, form, typed, packed, block.clone(), &Layers::ONE)
+                        });
                         packed = packed.wrapping_add(block.len() * form.part(first).size);
                     }
                 }
@@ -178,6 +179,20 @@ impl Walker {
     ) {
         let Shape::Blocks(blocks) = &form.shape else { unreachable!("the step is for blocks") };
         let numbers_in_unit = blocks.unit / number.leaf.size;
+        if let (Ints::Narrow(offsets), Ints::Narrow(lengths), false) =
+            (&blocks.offsets, &blocks.lengths, self.scans)
+        {
+            let rows = Ragged {
+                listed: typed,
+                adjacent: packed,
+                offsets: &offsets[parts.clone()],
+                lengths: &lengths[parts],
+                unit: numbers_in_unit,
+                to_list: self.direction == Direction::Unpack,
+            };
+            // SAFETY: the module's.
+            return unsafe { number.loops.ragged(&rows, number.leaf.size) };
+        }
         for index in parts {
             let (offset, units) = (blocks.offsets.get(index) as isize, blocks.lengths.get(index) as usize);
             // SAFETY: the module's.
@@ -186,8 +201,36 @@ impl Walker {
         }
     }
 
-    /// One run of each of these items. `packed` is the place of the first item.
-    #[inline]
+    #[inline(never)]
+    unsafe fn nest(
+        &self,
+        column: &Column,
+        form: &Form,
+        typed: *mut u8,
+        mut packed: *mut u8,
+        rows: Range<usize>,
+    ) {
+        let Shape::Loop { places, body, .. } = &form.shape else { unreachable!("the step is for a loop") };
+        if let (&Places::Stride(pitch), Shape::Loop { places: Places::Stride(_), .. }, false) =
+            (places, &body.shape, self.scans)
+        {
+            let (target_pitch, source_pitch) = self.orient(pitch as isize, body.size as isize);
+            let layers = Layers { count: rows.len(), target_pitch, source_pitch };
+            let typed = typed.wrapping_offset(places.offset(rows.start) as isize);
+            // SAFETY: the module's.
+            return unsafe { self.column(column, body, typed, packed, 0..body.parts(), &layers) };
+        }
+        for index in rows {
+            let typed = typed.wrapping_offset(places.offset(index) as isize);
+            // SAFETY: the module's.
+            unsafe { self.column(column, body, typed, packed, 0..body.parts(), &Layers::ONE) };
+            packed = packed.wrapping_add(body.size);
+        }
+    }
+
+    /// One run of each of these items. `packed` is the place of the first item. Only a strided loop that is not
+    /// scanned can have more than one layer.
+    #[inline(always)]
     unsafe fn column(
         &self,
         column: &Column,
@@ -195,6 +238,7 @@ impl Walker {
         typed: *mut u8,
         packed: *mut u8,
         items: Range<usize>,
+        layers: &Layers,
     ) {
         let Shape::Loop { places, body, .. } = &form.shape else { unreachable!("the step is for a loop") };
         let Column { number, width, offset, position } = column;
@@ -210,7 +254,7 @@ impl Walker {
             match places {
                 _ if self.scans && number.first_misfit.is_none() => {}
                 Places::Stride(stride) if !self.scans => {
-                    number.loops.strided(&rows(at(items.start), *stride as isize))
+                    number.loops.strided(&rows(at(items.start), *stride as isize), layers)
                 }
                 Places::List(Ints::Narrow(offsets)) if !self.scans => {
                     number.loops.listed(
