@@ -132,7 +132,7 @@ impl Width {
     pub fn unroll(self) -> usize {
         match self {
             Self::Exact(_) => 4,
-            Self::Double(..=16, _) => 4,
+            Self::Double(..=16, _) => 2,
             Self::Double(..) | Self::Long => 1,
         }
     }

@@ -80,13 +80,25 @@ fn sorted(direction: Direction) -> TokenStream {
     }
 }
 
-/// The kernels for fields of strided items and of listed ones, whose patterns `permuter` applies.
-pub fn fields(routines: &mut Routines, level: &Level, name: &str, permuter: TokenStream) -> TokenStream {
+/// A loop for each width class, under the walk over fields, whose patterns `permuter` applies.
+pub fn fields(kind: Loop, direction: Direction, permuter: &TokenStream) -> TokenStream {
+    let arms = WIDTHS.iter().enumerate().map(|(class, &width)| {
+        let (class, (_, one_run)) = (number(class), run_of(width, direction, quote!()));
+        quote!(#class => column.for_each(#[inline(always)] |typed, packed| { #one_run }),)
+    });
+    let (listed, pack) = (kind == Loop::Blkhindx, direction.is_pack());
+    quote! {
+        fields::run::<#permuter, #listed, #pack>(kernel, typed, packed, first, count, #[inline(always)] |column, class, width| {
+            match class { #(#arms)* _ => unreachable!() }
+        });
+    }
+}
+
+/// The pairs of such kernels, for strided items and for listed ones.
+pub fn field_pairs(routines: &mut Routines, level: &Level, name: &str, permuter: TokenStream) -> TokenStream {
     let pairs = Loop::ALL.map(|kind| {
-        routines.pair(&format!("{}_{name}", kind.name()), level, |direction| {
-            let (listed, pack) = (kind == Loop::Blkhindx, direction.is_pack());
-            quote!(fields::run::<#permuter, #listed, #pack>(kernel, typed, packed, first, count);)
-        })
+        routines
+            .pair(&format!("{}_{name}", kind.name()), level, |direction| fields(kind, direction, &permuter))
     });
     quote!([#(#pairs),*])
 }
@@ -122,7 +134,7 @@ fn table(routines: &mut Routines, levels: &[Level]) -> TokenStream {
         loops::hindexed(true, &quote!(moves::any(#ends, block * unit);))
     });
     let sorted = routines.pair("sorted", widest, sorted);
-    let fields = fields(routines, widest, "fields", quote!(fields::NoPatterns));
+    let fields = field_pairs(routines, widest, "fields", quote!(fields::NoPatterns));
     quote! {
         Nests {
             contig: #contig,

@@ -5,8 +5,8 @@ use quote::{format_ident, quote};
 
 use crate::catalogue::{Level, Loop, MASKED_MOVES, PERMUTE_WINDOWS, TILE_WIDTHS, Trait, WEAVE_FIELDS};
 use crate::loops::{self, Emitter};
-use crate::nests::fields;
-use crate::routine::{Routines, number};
+use crate::nests::{field_pairs, fields};
+use crate::routine::{Direction, Routines, number};
 
 fn arguments() -> TokenStream {
     quote!(kernel, typed, packed, first, count)
@@ -65,7 +65,7 @@ fn unit(routines: &mut Routines, level: &Level) -> TokenStream {
     let (isa, arguments) = (format_ident!("{}", level.isa), arguments());
     let (access, fields) = if level.traits.contains(&Trait::Masked) {
         let masked = masked(routines, level);
-        let fields = fields(routines, level, "permute_fields", quote!(permute::WithMasks<#isa>));
+        let fields = field_pairs(routines, level, "permute_fields", quote!(permute::WithMasks<#isa>));
         (quote!(Access::Masked(#masked)), fields)
     } else {
         let mut shuffle = |name: String, windows: usize, pack: bool| {
@@ -74,8 +74,7 @@ fn unit(routines: &mut Routines, level: &Level) -> TokenStream {
         let unpack = shuffle("unpack_shuffle".into(), 1, false);
         let pack: Vec<_> = PERMUTE_WINDOWS.map(|k| shuffle(format!("pack_shuffle{k}"), k, true)).collect();
         let fields = Loop::ALL.map(|kind| {
-            let listed = kind == Loop::Blkhindx;
-            let body = quote!(fields::run::<shuffle::WithoutMasks<#isa>, #listed, true>(#arguments););
+            let body = fields(kind, Direction::Pack, &quote!(shuffle::WithoutMasks<#isa>));
             let pack = routines.one(&format!("pack_{}_shuffle_fields", kind.name()), level, body);
             quote!(&[#pack, Routine::NONE])
         });

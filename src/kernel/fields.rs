@@ -1,8 +1,9 @@
 //! Items that are too large or too ragged for one vector: each field in turn, for a few items at a time.
 
 use super::axis::{opaque, step};
+use super::dispatch::generated::width_class;
 use super::vector::pattern::Pattern;
-use super::{Axis, Extra, Kernel, Target, moves};
+use super::{Axis, Extra, Kernel, Target};
 
 const UNROLL: usize = 4;
 
@@ -18,55 +19,17 @@ pub(crate) struct Field {
 }
 
 pub(crate) enum Action {
-    /// Moves a power of two up to [`Field::WIDEST_MOVE`] bytes, or more than twice that.
-    Move(usize),
+    Move { class: u8, width: usize },
     Permute(Box<Pattern>),
 }
 
-impl Field {
-    pub const WIDEST_MOVE: usize = 64;
-}
-
-/// A field as the loop reads it.
-pub(super) struct Step {
-    opcode: Opcode,
-    field: Field,
-}
-
-#[derive(Clone, Copy)]
-enum Opcode {
-    Move1,
-    Move2,
-    Move4,
-    Move8,
-    Move16,
-    Move32,
-    Move64,
-    Long,
-    Permute1,
-    Permute2,
-    Permute3,
-    Permute4,
-}
-
-impl Step {
-    fn new(field: Field) -> Self {
-        use Opcode::*;
-        let opcode = match field.action {
-            Action::Move(length) if length > 2 * Field::WIDEST_MOVE => Long,
-            Action::Move(length) => {
-                assert!(length.is_power_of_two());
-                [Move1, Move2, Move4, Move8, Move16, Move32, Move64][length.ilog2() as usize]
-            }
-            Action::Permute(ref pattern) => {
-                [Permute1, Permute2, Permute3, Permute4][pattern.window_count() - 1]
-            }
-        };
-        Self { opcode, field }
+impl Action {
+    pub fn moving(width: usize) -> Self {
+        Self::Move { class: width_class(width) as u8, width }
     }
 
-    pub fn pattern(&self) -> Option<&Pattern> {
-        if let Action::Permute(pattern) = &self.field.action { Some(pattern) } else { None }
+    pub(super) fn pattern(&self) -> Option<&Pattern> {
+        if let Self::Permute(pattern) = self { Some(pattern) } else { None }
     }
 }
 
@@ -83,14 +46,13 @@ impl Kernel {
     /// Moves this kernel's items as `fields`, `block` at a time. Their patterns must be for one unit.
     pub fn fields(self, target: Target, fields: Vec<Field>, block: usize) -> Self {
         assert!(self.outer.is_narrow() && block > 0 && block.is_multiple_of(UNROLL));
-        let steps: Vec<_> = fields.into_iter().map(Step::new).collect();
-        let mut units = steps.iter().filter_map(|step| Some(step.pattern()?.unit));
+        let mut units = fields.iter().filter_map(|field| Some(field.action.pattern()?.unit));
         let unit = units.next();
         assert!(units.all(|other| unit.is_some_and(|unit| std::ptr::eq(unit, other))));
         let routines = unit.map_or(target.nests().fields, |unit| unit.fields);
         let routine = target.pick(routines[self.outer.kind()]);
         let inner = Axis { count: block, ..Axis::default() };
-        Self { inner, ..self.fronted_by(routine, Extra::Fields(steps)) }
+        Self { inner, ..self.fronted_by(routine, Extra::Fields(fields)) }
     }
 }
 
@@ -149,6 +111,7 @@ impl Permuter for NoPatterns {
     }
 }
 
+/// `move_runs` takes a column of runs, with their class and their width.
 #[inline(always)]
 pub(super) unsafe fn run<P: Permuter, const LISTED: bool, const PACK: bool>(
     kernel: &Kernel,
@@ -156,8 +119,9 @@ pub(super) unsafe fn run<P: Permuter, const LISTED: bool, const PACK: bool>(
     packed: *mut u8,
     first: usize,
     count: usize,
+    move_runs: impl Fn(Column, u8, usize),
 ) {
-    let (Extra::Fields(steps), outer) = (&kernel.extra, &kernel.outer) else { unreachable!() };
+    let (Extra::Fields(fields), outer) = (&kernel.extra, &kernel.outer) else { unreachable!() };
     if count < UNROLL {
         // SAFETY: the caller's promise.
         return unsafe { kernel.fall_back(typed, packed, first, count) };
@@ -172,45 +136,24 @@ pub(super) unsafe fn run<P: Permuter, const LISTED: bool, const PACK: bool>(
             true => (typed, Some(outer.narrow_offsets().wrapping_add(first + done))),
             false => (step(typed, first + done, stride), None),
         };
-        let column = Column { typed, stride, list, packed: packed.wrapping_add(done * size), size, items };
-        // SAFETY: these are some of the caller's items.
-        unsafe { block::<P, PACK>(steps, column) };
-        done += items;
-    }
-}
-
-#[inline(always)]
-unsafe fn block<P: Permuter, const PACK: bool>(steps: &[Step], first: Column) {
-    for Step { opcode, field } in steps {
-        let column = Column {
-            typed: opaque(first.typed.wrapping_offset(field.offset)),
-            packed: opaque(first.packed.wrapping_add(field.position)),
-            ..first
-        };
-        // SAFETY: the field is part of each of the caller's items, and its opcode was made from its action.
-        unsafe {
-            macro_rules! each {
-                ($run:expr $(, $length:expr)?) => {
-                    column.for_each(#[inline(always)] |typed, packed| {
-                        if PACK { $run(typed, packed $(, $length)?) } else { $run(packed, typed $(, $length)?) }
-                    })
-                };
-            }
-            match (opcode, &field.action) {
-                (Opcode::Move1, _) => each!(moves::exact::<1>),
-                (Opcode::Move2, _) => each!(moves::exact::<2>),
-                (Opcode::Move4, _) => each!(moves::exact::<4>),
-                (Opcode::Move8, _) => each!(moves::exact::<8>),
-                (Opcode::Move16, _) => each!(moves::exact::<16>),
-                (Opcode::Move32, _) => each!(moves::exact::<32>),
-                (Opcode::Move64, _) => each!(moves::exact::<64>),
-                (Opcode::Long, &Action::Move(length)) => each!(moves::long, length),
-                (Opcode::Permute1, Action::Permute(pattern)) => P::permute::<1, PACK>(pattern, column),
-                (Opcode::Permute2, Action::Permute(pattern)) => P::permute::<2, PACK>(pattern, column),
-                (Opcode::Permute3, Action::Permute(pattern)) => P::permute::<3, PACK>(pattern, column),
-                (Opcode::Permute4, Action::Permute(pattern)) => P::permute::<4, PACK>(pattern, column),
-                _ => std::hint::unreachable_unchecked(),
+        let packed = packed.wrapping_add(done * size);
+        for Field { offset, position, action } in fields {
+            let (typed, packed) =
+                (opaque(typed.wrapping_offset(*offset)), opaque(packed.wrapping_add(*position)));
+            let column = Column { typed, stride, list, packed, size, items };
+            match action {
+                &Action::Move { class, width } => move_runs(column, class, width),
+                // SAFETY: this is one field of some of the caller's items.
+                Action::Permute(pattern) => unsafe {
+                    match pattern.window_count() {
+                        1 => P::permute::<1, PACK>(pattern, column),
+                        2 => P::permute::<2, PACK>(pattern, column),
+                        3 => P::permute::<3, PACK>(pattern, column),
+                        _ => P::permute::<4, PACK>(pattern, column),
+                    }
+                },
             }
         }
+        done += items;
     }
 }

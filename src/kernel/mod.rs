@@ -104,7 +104,7 @@ enum Extra {
     Sequence(Vec<(isize, usize)>),
     /// It calls this kernel at each place of the inner axis.
     Slice(Box<Kernel>),
-    Fields(Vec<fields::Step>),
+    Fields(Vec<Field>),
     /// It calls the fallback, a few iterations at a time.
     Turns(Turns),
     Sorted(Arc<SortedRuns>),
@@ -171,7 +171,7 @@ impl Kernel {
     /// Whether this kernel, or one of its fields, applies a pattern.
     pub fn permutes(&self) -> bool {
         match &self.extra {
-            Extra::Fields(steps) => steps.iter().any(|step| step.pattern().is_some()),
+            Extra::Fields(fields) => fields.iter().any(|field| field.action.pattern().is_some()),
             extra => matches!(extra, Extra::Pattern(_)),
         }
     }

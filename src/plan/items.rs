@@ -152,8 +152,13 @@ impl<'a> ItemLoop<'a> {
         let unmasked = self.target.unmasked_unit().filter(|unit| self.packs() && self.size() >= unit.bytes);
         let ways = masked.into_iter().chain(unmasked.map(|unit| self.shuffled_fields(unit)));
         let best = ways.min_by_key(total).unwrap_or_else(|| self.moved_fields());
-        let plain_item =
-            plain_cost(&self.runs) + if has_call_per_item { self.call_cost() } else { cost::ROW };
+        let per_item = match self.runs.len() {
+            _ if has_call_per_item => self.call_cost(),
+            // So short a row never gets the unrolled loop going.
+            ..=4 => 2 * cost::ROW,
+            _ => cost::ROW / 2,
+        };
+        let plain_item = plain_cost(&self.runs) + per_item;
         match total(&best) < items * plain_item && (self.packs() || self.items_are_disjoint(block, may_sort))
         {
             true => plain.fields(self.target, best.list, block),
@@ -198,7 +203,7 @@ impl<'a> ItemLoop<'a> {
             let end = position + run.length;
             if done + unit.bytes <= end {
                 let length = (end - done) / unit.bytes * unit.bytes;
-                let length = if length > Field::WIDEST_MOVE { end - done } else { length };
+                let length = if length > 4 * unit.bytes { end - done } else { length };
                 done =
                     fields.push_moves(Run { offset: run.offset + (done - position) as i64, length }, done, 0);
             }
@@ -247,11 +252,16 @@ impl<'a> ItemLoop<'a> {
 impl Fields {
     /// Moves `run`, which is at `position` in the stream, but for its first `done` bytes. Returns its end there.
     fn push_moves(&mut self, run: Run, position: usize, done: usize) -> usize {
-        for (skip, length) in moves(run.length, done) {
-            let offset = (run.offset + skip as i64) as isize;
-            self.list.push(Field { offset, position: position + skip, action: Action::Move(length) });
-            self.cost += move_cost(length);
-        }
+        // One move that reaches back over bytes that are done is better than two.
+        let whole = (run.length - done).next_power_of_two();
+        let width = if whole <= run.length.min(16) { whole } else { run.length - done };
+        let offset = (run.end() - width as i64) as isize;
+        self.list.push(Field {
+            offset,
+            position: position + run.length - width,
+            action: Action::moving(width),
+        });
+        self.cost += move_cost(width);
         position + run.length
     }
 
@@ -272,28 +282,12 @@ fn slice(runs: &[Run], position: usize, bytes: Range<usize>) -> impl Iterator<It
     runs.iter().scan(position, clip).filter(|run| run.length > 0)
 }
 
-/// The start and the length of each move that a run takes after its first `done` bytes.
-fn moves(length: usize, mut done: usize) -> impl Iterator<Item = (usize, usize)> {
-    std::iter::from_fn(move || {
-        let left = Some(length - done).filter(|&left| left > 0)?;
-        let width = match left.next_power_of_two() {
-            _ if left > 2 * Field::WIDEST_MOVE => left,
-            // A last move may reach back over bytes that are done.
-            whole if whole <= length.min(Field::WIDEST_MOVE) => whole,
-            _ => (1 << left.ilog2()).min(Field::WIDEST_MOVE),
-        };
-        let start = done.min(length - width);
-        done = start + width;
-        Some((start, width))
-    })
-}
-
 fn move_cost(length: usize) -> usize {
-    cost::MOVE * length.div_ceil(32)
+    cost::MOVE * if length.is_power_of_two() && length <= 16 { 1 } else { length.div_ceil(32).max(2) }
 }
 
 fn plain_cost(runs: impl IntoIterator<Item = impl Borrow<Run>>) -> usize {
-    runs.into_iter().flat_map(|run| moves(run.borrow().length, 0)).map(|(_, length)| move_cost(length)).sum()
+    runs.into_iter().map(|run| move_cost(run.borrow().length)).sum()
 }
 
 /// The greatest `n` up to `most` for which `test` gives a value, if it gives one for all smaller `n` too.
