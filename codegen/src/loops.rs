@@ -22,12 +22,14 @@ pub struct Emitter {
     pub packed_step: Option<TokenStream>,
     /// A power of two.
     pub unroll: usize,
+    /// Whether to read a turn's offsets first, so that none of them waits for a store that another placed.
+    pub reads_ahead: bool,
 }
 
 impl Emitter {
     /// The loop with nothing specialised.
     pub fn outer(kind: Loop) -> Self {
-        Self { kind, axis: Axis::Outer, packed_step: None, unroll: 1 }
+        Self { kind, axis: Axis::Outer, packed_step: None, unroll: 1, reads_ahead: false }
     }
 
     /// The statements that load the loop's operands, and the loop itself. The operands go before any
@@ -58,7 +60,8 @@ impl Emitter {
             let index = number(index);
             let typed = match self.kind {
                 Loop::Hvector => quote!(step(place, #index, #stride)),
-                Loop::Blkhindx => quote!(typed.wrapping_offset(places[#index] as isize)),
+                Loop::Blkhindx if self.reads_ahead => quote!(typed.wrapping_offset(places[#index] as isize)),
+                Loop::Blkhindx => quote!(typed.wrapping_offset(*place.add(#index) as isize)),
             };
             quote!({
                 let (typed, packed) = (#typed, stream.wrapping_add(#index * #step));
@@ -68,12 +71,11 @@ impl Emitter {
         let turn = |length: usize| {
             let iterations = (0..length).map(iteration);
             let length = number(length);
-            // A turn's offsets are read first, so that none of them waits for a store.
-            let (places, next) = match self.kind {
-                Loop::Hvector => (quote!(), quote!(step(place, #length, #stride))),
-                Loop::Blkhindx => {
-                    (quote!(let places = *place.cast::<[i32; #length]>();), quote!(place.add(#length)))
-                }
+            let places = (self.kind == Loop::Blkhindx && self.reads_ahead)
+                .then(|| quote!(let places = *place.cast::<[i32; #length]>();));
+            let next = match self.kind {
+                Loop::Hvector => quote!(step(place, #length, #stride)),
+                Loop::Blkhindx => quote!(place.add(#length)),
             };
             quote! {
                 #places

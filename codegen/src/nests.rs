@@ -28,8 +28,13 @@ impl Shape {
 
     fn body(self, width: Width, direction: Direction) -> TokenStream {
         let (bytes, one_run) = run_of(width, direction, quote!(kernel.width));
-        let innermost =
-            |kind, axis| Emitter { kind, axis, packed_step: Some(quote!(width)), unroll: width.unroll() };
+        let innermost = |kind, axis| Emitter {
+            kind,
+            axis,
+            packed_step: Some(quote!(width)),
+            unroll: width.unroll(),
+            reads_ahead: !direction.is_pack(),
+        };
         let nest = match self {
             Self::Single(only) => innermost(only, Axis::Outer).around(&one_run),
             Self::Double(outer, inner) => {

@@ -11,6 +11,10 @@ const LONGEST_SPAN: u64 = if usize::BITS < 64 { usize::MAX as u64 } else { i64::
 /// The bytes in the stream of `count` items of `item_size` each, if this machine can address the items.
 #[inline(always)]
 pub(crate) fn stream_size(tree: &Node, item_size: u64, count: usize) -> Result<usize> {
+    // One item of a type for this machine is the commonest case, and needs no product.
+    if count == 1 && item_size <= MOST_BYTES as u64 && tree.summary.data.length() as u64 <= LONGEST_SPAN {
+        return Ok(item_size as usize);
+    }
     if count == 0 || item_size == 0 {
         return Ok(0);
     }
@@ -35,6 +39,27 @@ pub(crate) fn most_items(tree: &Node, item_size: usize) -> usize {
 /// Whether the data of `count` items, placed from byte `origin`, lies in a buffer of `length` bytes.
 #[inline(always)]
 pub(crate) fn inside(tree: &Node, count: usize, origin: usize, length: usize) -> Result<()> {
+    match is_plainly_inside(tree, count, origin, length) {
+        Some(true) => Ok(()),
+        _ => exactly_inside(tree, count, origin, length),
+    }
+}
+
+/// The common case in the machine's own integers: the extent is not negative, and nothing overflows.
+#[inline(always)]
+fn is_plainly_inside(tree: &Node, count: usize, origin: usize, length: usize) -> Option<bool> {
+    let data = tree.summary.data;
+    let reach = if count == 1 {
+        0
+    } else {
+        usize::try_from(tree.extent()).ok()?.checked_mul(count.checked_sub(1)?)?
+    };
+    origin.checked_add_signed(data.start.try_into().ok()?)?;
+    Some(origin.checked_add_signed(data.end.try_into().ok()?)?.checked_add(reach)? <= length)
+}
+
+#[inline(never)]
+fn exactly_inside(tree: &Node, count: usize, origin: usize, length: usize) -> Result<()> {
     if count == 0 || tree.size() == 0 {
         return Ok(());
     }

@@ -12,6 +12,8 @@ const LONGEST_STRIDE: usize = 48;
 /// A row with fewer runs stays in the cache until the next row needs the same lines.
 const FEWEST_RUNS: usize = 16;
 
+const LARGEST_BAND: usize = 2 << 20;
+
 /// A kernel for `outer` loops over `row` that crosses the rows, or else `plain`, which goes row by row.
 pub(super) fn across_rows(target: Target, plain: Kernel, outer: &Axis, row: &Arc<Form>) -> Kernel {
     let Shape::Loop { count, places, body } = &row.shape else { return plain };
@@ -34,6 +36,18 @@ pub(super) fn across_rows(target: Target, plain: Kernel, outer: &Axis, row: &Arc
         Some(plane) => plain.sweep(columns, plane),
         None => plain.bands(columns, body.runs),
     }
+}
+
+/// How much of the stream of `form` should move at once, if its rows share cache lines: whole lines of each
+/// column, and several of them if that stays within a core's own cache.
+pub(super) fn band_bytes(form: &Form) -> Option<usize> {
+    let Shape::Loop { count, places: Places::Stride(stride), body: row } = &form.shape else { return None };
+    let stride =
+        usize::try_from(stride.unsigned_abs()).ok().filter(|stride| (1..=LONGEST_STRIDE).contains(stride))?;
+    let in_line = 64usize.div_ceil(stride).min(*count);
+    let lines = (LARGEST_BAND / 4 / row.size / in_line).clamp(1, 8);
+    let bytes = row.size.checked_mul((in_line * lines).min(*count))?;
+    (row.runs >= FEWEST_RUNS && bytes <= LARGEST_BAND).then_some(bytes)
 }
 
 /// The inner loop of `row`, if the rows are the columns of a matrix of runs.

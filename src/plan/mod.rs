@@ -15,9 +15,10 @@ mod simplify;
 mod uncached;
 mod walk;
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use choose::{Chooser, Effort};
 pub use explain::Explanation;
@@ -112,7 +113,11 @@ struct Cache {
     /// Of one item, and of several.
     forms: [OnceLock<Arc<Form>>; 2],
     elementwise: OnceLock<Box<elementwise::Cache>>,
+    /// By direction. Nobody waits for these.
+    stages: [Mutex<Box<[MaybeUninit<u8>]>>; 2],
 }
+
+pub(crate) type BandStage<'p> = MutexGuard<'p, Box<[MaybeUninit<u8>]>>;
 
 /// The plans of one type. Its methods need a type with data, and a count that has been checked.
 #[derive(Default)]
@@ -204,6 +209,21 @@ impl Plans {
             }
         }
         Ok(())
+    }
+
+    /// Room for a band of rows, if the plan crosses them and no other thread is using that room.
+    pub fn band_stage(
+        &self,
+        tree: &Node,
+        direction: Direction,
+        count: usize,
+    ) -> Result<Option<BandStage<'_>>> {
+        let Some(bytes) = interchange::band_bytes(self.form(tree, count)?) else { return Ok(None) };
+        let Ok(mut stage) = self.cache().stages[direction as usize].try_lock() else { return Ok(None) };
+        if stage.len() < bytes {
+            *stage = Box::new_uninit_slice(bytes);
+        }
+        Ok(Some(stage))
     }
 
     /// Whether `count` items are proven to name no byte twice.

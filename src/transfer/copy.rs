@@ -10,6 +10,9 @@ use crate::{Direction, Error, Result};
 /// The stream passes through this much of the stack at a time, so it stays in the first-level cache.
 const STAGE: usize = 16 << 10;
 
+/// A stream up to this length takes the shortest way, through a stage of its own.
+const SHORT_STREAM: usize = 1024;
+
 /// Segments this long on average are worth a call each, which saves the stage.
 const LONG_SEGMENT: usize = 2048;
 
@@ -45,9 +48,29 @@ impl Items<'_> {
     /// # Safety
     /// The data bytes of these items at `source` must be readable, and those of `to` at `target` writable.
     /// The two must not overlap, and no other thread may write either or read the target meanwhile.
+    #[inline]
     pub unsafe fn copy_raw(&self, source: *const u8, to: &Items, target: *mut u8) -> Result<usize> {
         self.check_overwrites()?;
         let size = self.packed_size()?;
+        // SAFETY: the caller's promise, and the stage holds the stream. Only the unpack writes to the target.
+        unsafe {
+            if size > SHORT_STREAM || to.whole_elements {
+                return self.copy_checked(source, to, target, size);
+            }
+            let mut stage = [MaybeUninit::<u8>::uninit(); SHORT_STREAM];
+            self.pack_raw(source, 0, stage.as_mut_ptr().cast(), size)?;
+            to.unpack_raw(stage.as_ptr().cast(), size, target, 0)
+        }
+    }
+
+    /// The contract is that of [`Self::copy_raw`].
+    unsafe fn copy_checked(
+        &self,
+        source: *const u8,
+        to: &Items,
+        target: *mut u8,
+        size: usize,
+    ) -> Result<usize> {
         let whole = to.piece(Direction::Unpack, 0, size)?;
         if whole.end < size {
             return Err(Error::InsideElement { offset: size, start: whole.end });
@@ -64,7 +87,7 @@ impl Items<'_> {
         // SAFETY: the caller's promise. Everything that could refuse a later piece is checked before the copy.
         unsafe {
             if from.may_not_fit() || to.may_not_fit() {
-                through_stage(from, source, size, |stage, length, done| to.scan(stage, length, done))?;
+                through_stage(from, source, size, None, |stage, length, done| to.scan(stage, length, done))?;
             }
             copy(from, source, to, target, size).map(|()| size)
         }
@@ -101,9 +124,23 @@ unsafe fn copy(from: Items, source: *const u8, to: Items, target: *mut u8, size:
                 }
             }
         } else {
-            through_stage(from, source, size, |stage, length, done| {
-                to.unpack_raw(stage, length, target, done)
-            })?;
+            // A transpose is slow in pieces of less than a band of rows.
+            let [packing, unpacking] =
+                [(from, Direction::Pack), (to, Direction::Unpack)].map(|(items, way)| {
+                    let is_long = size > STAGE && items.only_copies();
+                    is_long
+                        .then(|| items.datatype.plans.band_stage(items.tree(), way, items.count))
+                        .transpose()
+                });
+            let mut band =
+                [packing?, unpacking?].into_iter().flatten().flatten().max_by_key(|band| band.len());
+            through_stage(
+                from,
+                source,
+                size,
+                band.as_deref_mut().map(|band| &mut **band),
+                |stage, length, done| to.unpack_raw(stage, length, target, done),
+            )?;
         }
     }
     Ok(())
@@ -114,14 +151,16 @@ unsafe fn through_stage(
     from: Items,
     source: *const u8,
     size: usize,
+    larger_stage: Option<&mut [MaybeUninit<u8>]>,
     take: impl Fn(*const u8, usize, usize) -> Result<usize>,
 ) -> Result<()> {
-    let (mut stage, mut done, mut held) = (MaybeUninit::<Stage>::uninit(), 0, 0);
-    // SAFETY: the caller vouches for `source`, and the stage never holds more than `STAGE` bytes.
+    let (mut stack, mut done, mut held) = (Stage([MaybeUninit::uninit(); STAGE]), 0, 0);
+    let stage = larger_stage.filter(|stage| stage.len() > STAGE).unwrap_or(&mut stack.0);
+    let (room, stage) = (stage.len(), stage.as_mut_ptr().cast::<u8>());
+    // SAFETY: the caller vouches for `source`, and the stage never holds more than `room` bytes.
     unsafe {
-        let stage = (&raw mut (*stage.as_mut_ptr()).0).cast::<u8>();
         while done < size {
-            held += from.pack_raw(source, done + held, stage.add(held), STAGE - held)?;
+            held += from.pack_raw(source, done + held, stage.add(held), room - held)?;
             let used = take(stage, held, done)?;
             (done, held) = (done + used, held - used);
             if held > 0 {

@@ -161,7 +161,10 @@ impl<'t> Items<'t> {
                 return unsafe { native.transfer_piece(direction, base, offset, packed, limit) };
             }
         }
-        let bytes = self.piece(direction, offset, limit)?;
+        let bytes = match ready.and_then(|plan| plan.stream_size(self.count)) {
+            Some(size) if offset == 0 && limit == size => 0..size,
+            _ => self.piece(direction, offset, limit)?,
+        };
         let length = bytes.len();
         // SAFETY: the bytes are whole elements within the items, and the caller vouches for both sides.
         let run = |plan: &ElementPlan| unsafe { plan.run(self.first_byte(base), packed, bytes) };

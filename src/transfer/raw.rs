@@ -102,7 +102,6 @@ impl Items<'_> {
         limit: usize,
     ) -> Result<usize> {
         if self.checks_alignment {
-            self.packed_size()?;
             self.check_alignment(base.addr())?;
         }
         // SAFETY: the caller's promise.

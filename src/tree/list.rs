@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use num_traits::PrimInt;
+use num_traits::{PrimInt, ToPrimitive};
 
 use super::summary::{Interval, Spread};
 use super::{OrOverflow, Summary};
 use crate::Result;
-use crate::ints::{Ints, with_slice};
+use crate::ints::{Ints, try_collect, with_slice};
 
 /// The number of copies in each block.
 #[derive(Clone)]
@@ -34,22 +34,14 @@ impl List {
         let head = head.to_i64().or_overflow(what)?;
         let first = head.checked_mul(scale).or_overflow(what)?;
 
-        // Moderate values cannot overflow, and one OR over the list shows whether all are moderate.
-        let widen = |displacement: &_| num_traits::ToPrimitive::to_i64(displacement).unwrap_or(i64::MAX);
-        let magnitude = |value: i64| (value ^ (value >> 63)) as u64;
-        let magnitudes = displacements.iter().fold(0, |bits, d| bits | magnitude(widen(d)));
-        if magnitudes.leading_zeros() + magnitude(scale).leading_zeros() < 67 {
-            for displacement in displacements {
-                let bytes = displacement.to_i64().and_then(|d| d.checked_mul(scale));
-                bytes.and_then(|bytes| bytes.checked_sub(first)).or_overflow(what)?;
+        let exact = |d: &_| ToPrimitive::to_i64(d)?.checked_mul(scale)?.checked_sub(first);
+        let distances = match moderate_distances(displacements, head, scale)? {
+            Some(distances) => Ints::Narrow(Arc::new(distances)),
+            None => {
+                displacements.iter().all(|d| exact(d).is_some()).then_some(()).or_overflow(what)?;
+                Ints::collect(displacements.iter().map(|d| exact(d).unwrap_or(0)))?
             }
-        }
-        let steps = displacements.iter().map(|d| widen(d).wrapping_sub(head));
-        // A shift vectorises where a 64-bit product does not.
-        let distances = match scale > 0 && scale.count_ones() == 1 {
-            true => Ints::collect(steps.map(|step| step << scale.trailing_zeros())),
-            false => Ints::collect(steps.map(|step| step.wrapping_mul(scale))),
-        }?;
+        };
         Ok(Self { blocks, first, distances })
     }
 
@@ -77,9 +69,11 @@ impl List {
             Blocks::Same(count) => *count,
             Blocks::Each(blocks) if blocks.is_constant() => blocks.get(0) as u64,
             Blocks::Each(blocks) => {
-                let spread = with_slice!(&self.distances, distances => {
-                    with_slice!(blocks, blocks => spread_of_unequal(distances, blocks, summary))
-                })?;
+                // 32-bit machines are several times faster in 32 bits, which mostly suffice.
+                let spread = with_slice!(&self.distances, distances => with_slice!(blocks, blocks => {
+                    spread_of_unequal::<isize>(distances, blocks, summary)
+                        .or_else(|| spread_of_unequal::<i64>(distances, blocks, summary))
+                }))?;
                 return summary.spread(&spread.shifted(self.first)?);
             }
         };
@@ -100,6 +94,25 @@ impl List {
     }
 }
 
+/// The distances from `head` in one vectorised pass, unless a displacement might need more than 31 bits.
+fn moderate_distances(displacements: &[impl PrimInt], head: i64, scale: i64) -> Result<Option<Vec<i32>>> {
+    let Some(limit) = scale.unsigned_abs().checked_next_power_of_two().map(|scale| (1 << 30) / scale) else {
+        return Ok(None);
+    };
+    let mut bits = 0;
+    let steps = displacements.iter().map(|displacement| {
+        let value = displacement.to_i64().unwrap_or(i64::MAX);
+        bits |= (value as u64).wrapping_add(limit);
+        (value as i32).wrapping_sub(head as i32)
+    });
+    // A shift vectorises on every machine, and a product does not.
+    let distances = match (scale as i32 as u32).is_power_of_two() {
+        true => try_collect(displacements.len(), steps.map(|step| step << (scale as i32).trailing_zeros())),
+        false => try_collect(displacements.len(), steps.map(|step| step.wrapping_mul(scale as i32))),
+    }?;
+    Ok((bits < 2 * limit).then_some(distances))
+}
+
 impl Spread {
     fn shifted(self, by: i64) -> Option<Self> {
         let by = Interval { start: by, end: by };
@@ -107,31 +120,34 @@ impl Spread {
     }
 }
 
-fn spread_of_unequal<D, B>(distances: &[D], blocks: &[B], child: &Summary) -> Option<Spread>
-where
-    D: Copy + Into<i64>,
-    B: Copy + Into<i64>,
-{
-    let (extent, joining_distance) = (child.bounds.extent(), child.ends.length());
-    let filled = distances.iter().zip(blocks).map(|(&d, &b)| (d.into(), b.into())).filter(|&(_, b)| b > 0);
-    let (first, _) = filled.clone().next().expect("unequal lengths are not all zero");
+/// `None` if anything overflows `T`.
+fn spread_of_unequal<T: PrimInt>(
+    distances: &[impl PrimInt],
+    blocks: &[impl PrimInt],
+    child: &Summary,
+) -> Option<Spread> {
+    let (extent, joining_distance) = (T::from(child.bounds.extent())?, T::from(child.ends.length())?);
+    let filled = distances.iter().zip(blocks).filter(|(_, block)| !block.is_zero());
+    let first = T::from(*filled.clone().next().expect("unequal lengths are not all zero").0)?;
 
-    let mut spread = Spread { copies: 0, ..Spread::at(first) };
-    let (mut block_count, mut joining_start) = (0, None);
-    for (start, block) in filled {
-        let last: i64 = start.checked_add((block - 1).checked_mul(extent)?)?;
-        spread.copies = spread.copies.checked_add(block as u64)?;
-        spread.extremes.start = spread.extremes.start.min(start.min(last));
-        spread.extremes.end = spread.extremes.end.max(start.max(last));
-        spread.ends.end = last;
-        spread.distance_bits |= start.wrapping_sub(first);
-        spread.joins += u64::from(joining_start == Some(start));
-        joining_start = last.checked_add(joining_distance);
-        block_count += 1;
+    let (mut low, mut high, mut last, mut differing_bits) = (first, first, first, T::zero());
+    let (mut copies, mut block_count, mut joins, mut joining_start) = (T::zero(), 0usize, 0usize, None);
+    for (&start, &block) in filled {
+        let (start, block) = (T::from(start)?, T::from(block)?);
+        last = start.checked_add(&(block - T::one()).checked_mul(&extent)?)?;
+        (low, high) = (low.min(start.min(last)), high.max(start.max(last)));
+        (copies, block_count) = (copies.checked_add(&block)?, block_count + 1);
+        differing_bits = differing_bits | (start ^ first);
+        joins += usize::from(joining_start == Some(start));
+        joining_start = last.checked_add(&joining_distance);
     }
-    if spread.copies > block_count {
-        spread.distance_bits |= extent;
-        spread.joins += if child.joins_at(extent) { spread.copies - block_count } else { 0 };
-    }
-    Some(spread)
+    let (copies, extent) = (copies.to_u64()?, extent.to_i64()?);
+    let within_blocks = copies - block_count as u64;
+    Some(Spread {
+        copies,
+        extremes: Interval { start: low.to_i64()?, end: high.to_i64()? },
+        ends: Interval { start: first.to_i64()?, end: last.to_i64()? },
+        distance_bits: differing_bits.to_i64()? | if within_blocks > 0 { extent } else { 0 },
+        joins: joins as u64 + if child.joins_at(extent) { within_blocks } else { 0 },
+    })
 }

@@ -62,7 +62,7 @@ pub(super) struct Spread {
     pub extremes: Interval,
     /// The first origin and the last.
     pub ends: Interval,
-    /// The bitwise OR of every origin's distance from the first.
+    /// Its lowest set bit is the lowest in any origin's distance from the first.
     pub distance_bits: i64,
     /// How many copies begin at the byte where the one before ends.
     pub joins: u64,

@@ -18,7 +18,7 @@ use super::form::Form;
 use super::{Plans, cached, of_items};
 use crate::kernel::{Direction, Target};
 use crate::tree::Node;
-use crate::{Error, Result};
+use crate::{Error, Result, check};
 
 /// One task in one direction, for either one item or any greater number.
 pub(crate) struct ElementPlan {
@@ -27,14 +27,32 @@ pub(crate) struct ElementPlan {
     direction: Direction,
     /// Whether some value might not fit.
     scans: bool,
+    item_size: usize,
+    most_items: usize,
 }
 
 impl ElementPlan {
     fn new(tree: &Node, task: Task, repeated: bool, target: Target, effort: Effort) -> Result<Self> {
-        let form = of_items(tree, &task.form(tree)?, repeated);
+        let item = task.form(tree)?;
+        let form = of_items(tree, &item, repeated);
+        // The native stream must be addressable too.
+        let most_items = (form.size / item.size).min(check::most_items(tree, tree.size() as usize));
         let mut chooser = Chooser::new(task, tree.dialect.abi, target, effort);
         let step = chooser.step(&form);
-        Ok(Self { form, step, direction: target.direction, scans: chooser.may_not_fit })
+        Ok(Self {
+            form,
+            step,
+            direction: target.direction,
+            scans: chooser.may_not_fit,
+            item_size: item.size,
+            most_items,
+        })
+    }
+
+    /// The bytes in `count` items, if the plan is for so many.
+    #[inline(always)]
+    pub fn stream_size(&self, count: usize) -> Option<usize> {
+        (count.wrapping_sub(1) < self.most_items).then(|| count * self.item_size)
     }
 
     /// Transfers `bytes` of the stream, which are whole elements. `packed` is the place of the first of them.
@@ -42,10 +60,13 @@ impl ElementPlan {
     /// # Safety
     /// The bytes must lie within items that the plan is for. Both sides must be valid for them and must not
     /// overlap. A reduction also reads its destination.
+    #[inline]
     pub unsafe fn run(&self, typed: *mut u8, packed: *mut u8, bytes: Range<usize>) -> Result<()> {
         // SAFETY: the caller's promise, and the step was chosen for this form.
         unsafe {
-            self.scan(typed, packed, bytes.clone())?;
+            if self.scans {
+                self.scan(typed, packed, bytes.clone())?;
+            }
             Walker::moving(self.direction).start(&self.form, &self.step, typed, packed, bytes);
         }
         Ok(())
