@@ -74,13 +74,13 @@ impl Emitter {
             let places = (self.kind == Loop::Blkhindx && self.reads_ahead)
                 .then(|| quote!(let places = *place.cast::<[i32; #length]>();));
             let next = match self.kind {
-                Loop::Hvector => quote!(step(place, #length, #stride)),
+                Loop::Hvector => quote!(opaque(step(place, #length, #stride))),
                 Loop::Blkhindx => quote!(place.add(#length)),
             };
             quote! {
                 #places
                 #(#iterations)*
-                (place, stream) = (#next, stream.wrapping_add(#length * #step));
+                (place, stream) = (#next, opaque(stream.wrapping_add(#length * #step)));
             }
         };
         let leftovers = (0..self.unroll.ilog2()).rev().map(|bit| {

@@ -148,7 +148,7 @@ impl Target {
 pub(super) mod generated {
     use super::*;
     use crate::kernel::arch::*;
-    use crate::kernel::axis::step;
+    use crate::kernel::axis::{opaque, step};
     use crate::kernel::vector::weave::Weaver;
     use crate::kernel::vector::{self, Shuffle, Tile, permute, shuffle, transpose, weave, windows};
     use crate::kernel::{fields, moves, sorted};

@@ -1,6 +1,7 @@
 //! Items that are too large or too ragged for one vector: each field in turn, for a few items at a time.
 
 use super::axis::{opaque, step};
+use super::cache::LINE;
 use super::dispatch::generated::width_class;
 use super::vector::pattern::Pattern;
 use super::{Axis, Extra, Kernel, Target};
@@ -39,7 +40,7 @@ impl Kernel {
     /// How many items along `outer` [`Self::fields`] moves out of order, if each has so many `runs`.
     pub fn field_block(outer: &Axis, runs: usize) -> usize {
         let spread = if outer.offsets.is_some() { usize::MAX } else { outer.stride.unsigned_abs() };
-        let footprint = spread.min(64 * runs).max(outer.packed_step) + outer.packed_step;
+        let footprint = spread.min(LINE * runs).max(outer.packed_step) + outer.packed_step;
         (BLOCK_BYTES / footprint).clamp(8, 64) / UNROLL * UNROLL
     }
 

@@ -4,6 +4,7 @@
 
 mod axis;
 mod bands;
+pub(crate) mod cache;
 mod dispatch;
 pub(crate) mod element;
 mod fields;

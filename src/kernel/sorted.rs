@@ -4,6 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::cache::{LINE, PRIVATE};
 use super::dispatch::generated::{WIDTH_CLASSES, width_class};
 use super::{Axis, Direction, Extra, Kernel, Run, Target, arch};
 
@@ -13,8 +14,6 @@ const CHUNK: usize = 4096;
 /// Taking turns defeats the processor's prefetching, so a long stream prefetches a share of its next chunk
 /// after each few moves.
 const MOVES_PER_SHARE: usize = 32;
-
-const LINE: usize = 64;
 
 /// A run, or the part of one that lies in a chunk.
 #[derive(Clone, Copy, Default)]
@@ -49,11 +48,6 @@ pub(crate) struct SortedRuns {
     size: usize,
     /// Whether no two moves in a chunk overlap, so that they can be unpacked in any order.
     pub is_disjoint: bool,
-}
-
-impl SortedRuns {
-    /// The bytes from which a stream no longer stays in a core's own cache.
-    pub const LONG_STREAM: usize = 2 << 20;
 }
 
 /// Takes runs in the stream's order.
@@ -174,7 +168,7 @@ pub(super) unsafe fn run(
         let wanted = bytes.start.saturating_sub(start)..bytes.end - start;
         let is_whole = wanted.start == 0 && wanted.end >= CHUNK.min(runs.size - start);
         let mut rest = &runs.moves[chunk.first_move..next.first_move];
-        let mut ahead = (runs.size >= SortedRuns::LONG_STREAM).then(|| {
+        let mut ahead = (runs.size >= PRIVATE).then(|| {
             let shares = rest.len().div_ceil(MOVES_PER_SHARE);
             let typed = typed.wrapping_offset(next.low as isize);
             [

@@ -8,7 +8,7 @@ use super::interchange;
 use super::items::{ItemLoop, MOST_RUNS};
 use super::uncached::beyond_cache;
 use crate::ints::Ints;
-use crate::kernel::{Axis, Direction, Kernel, Run, SortedRuns, Sorter, Target, Windows};
+use crate::kernel::{Axis, Direction, Kernel, Run, Sorter, Target, Windows, cache};
 
 /// A nest of this many equal runs or fewer can stand in for an inner loop, as a list.
 const MOST_UNROLLED_RUNS: usize = 256;
@@ -188,7 +188,7 @@ impl Chooser {
     /// The kernel that sorts the runs of `form` by length, if `joined_runs` gives their greatest number.
     fn sorted(&self, form: &Form, joined_runs: impl FnOnce() -> Option<usize>) -> Option<Kernel> {
         let longest = match form.shape {
-            _ if form.size < SortedRuns::LONG_STREAM => LONGEST_SORTED_RUN,
+            _ if form.size < cache::PRIVATE => LONGEST_SORTED_RUN,
             Shape::Blocks(_) => LONGEST_SORTED_RUN / 6,
             _ => 0,
         };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::choose::axis;
 use super::form::{Form, Places, Shape};
+use crate::kernel::cache::{LINE, PRIVATE};
 use crate::kernel::{Axis, Direction, Kernel, Target};
 
 /// Rows further apart than this share too few cache lines.
@@ -11,8 +12,6 @@ const LONGEST_STRIDE: usize = 48;
 
 /// A row with fewer runs stays in the cache until the next row needs the same lines.
 const FEWEST_RUNS: usize = 16;
-
-const LARGEST_BAND: usize = 2 << 20;
 
 /// A kernel for `outer` loops over `row` that crosses the rows, or else `plain`, which goes row by row.
 pub(super) fn across_rows(target: Target, plain: Kernel, outer: &Axis, row: &Arc<Form>) -> Kernel {
@@ -44,10 +43,10 @@ pub(super) fn band_bytes(form: &Form) -> Option<usize> {
     let Shape::Loop { count, places: Places::Stride(stride), body: row } = &form.shape else { return None };
     let stride =
         usize::try_from(stride.unsigned_abs()).ok().filter(|stride| (1..=LONGEST_STRIDE).contains(stride))?;
-    let in_line = 64usize.div_ceil(stride).min(*count);
-    let lines = (LARGEST_BAND / 4 / row.size / in_line).clamp(1, 8);
+    let in_line = LINE.div_ceil(stride).min(*count);
+    let lines = (PRIVATE / 4 / row.size / in_line).clamp(1, 8);
     let bytes = row.size.checked_mul((in_line * lines).min(*count))?;
-    (row.runs >= FEWEST_RUNS && bytes <= LARGEST_BAND).then_some(bytes)
+    (row.runs >= FEWEST_RUNS && bytes <= PRIVATE).then_some(bytes)
 }
 
 /// The inner loop of `row`, if the rows are the columns of a matrix of runs.

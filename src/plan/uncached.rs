@@ -4,15 +4,11 @@ use super::choose::axis;
 use super::form::{Form, Places, Shape};
 use super::items::MOST_RUNS;
 use crate::ints::Ints;
+use crate::kernel::cache::{LINE, SHARED};
 use crate::kernel::{Kernel, Turns};
 
-/// The bytes that a transfer touches, on both sides, from which it is taken to be out of cache.
-const CACHE: usize = 24 << 20;
-
-const LINE: usize = 64;
-
 /// A shorter stream stays in the cache even if each of its bytes has a line to itself.
-pub(super) const SMALLEST_STREAM: usize = CACHE / LINE;
+pub(super) const SMALLEST_STREAM: usize = SHARED / LINE;
 
 /// The typed bytes in one turn of a stream. Longer turns let the other streams' prefetching stop.
 const TURN: usize = 512;
@@ -37,12 +33,12 @@ pub(super) fn beyond_cache(kernel: Kernel, form: &Form) -> Kernel {
             // Fields move four items at a time.
             let iterations =
                 if item.is_run() { (TURN / stride).max(1) } else { (TURN / stride / 4).max(1) * 4 };
-            let turns = Turns { fewest: CACHE.div_ceil(touched).max(Kernel::STREAMS), iterations };
+            let turns = Turns { fewest: SHARED.div_ceil(touched).max(Kernel::STREAMS), iterations };
             if *count >= turns.fewest { kernel.streams(turns, depth) } else { kernel }
         }
         Places::List(offsets) if body.runs <= MOST_RUNS && body.size <= 1024 => {
             let (low, high) = offsets.extremes();
-            if high.abs_diff(low) < CACHE as u64 || offsets.iter().is_sorted() {
+            if high.abs_diff(low) < SHARED as u64 || offsets.iter().is_sorted() {
                 return kernel;
             }
             let Some(lines) = lines_of(body) else { return kernel };

@@ -10,3 +10,4 @@ mod queries;
 mod reach;
 mod seeds;
 mod transfers;
+mod uncached;

@@ -55,10 +55,14 @@ fn every_family_of_kernels_is_reached_at_every_level() {
     let reached: BTreeSet<_> = uses.keys().map(|name| family(name)).collect();
     let mut missed: BTreeSet<_> = generated.iter().map(|name| family(name)).collect();
     missed.retain(|family| !reached.contains(family));
-    // Some processors that stop at AVX2 have slow masked stores, and use no masked kernel at all.
+    // Some processors that stop at AVX2 have slow masked stores, and use no masked kernel unless
+    // `DTPACK_MASKS` says so.
     let is_masked =
         |family: &String| ["permute", "windows", "masked"].iter().any(|word| family.contains(word));
-    if Isa::best() == Isa::Avx2 && !reached.iter().any(is_masked) {
+    if Isa::best() == Isa::Avx2
+        && !reached.iter().any(is_masked)
+        && std::env::var_os("DTPACK_MASKS").is_none()
+    {
         missed.retain(|family| !is_masked(family));
     }
     assert_eq!(missed, BTreeSet::new());

@@ -2,7 +2,7 @@
 
 use dtpack::Element;
 use dtpack_oracle::spec::{basic, hvector};
-use dtpack_oracle::{Case, Domain, Family, cases, check, for_all};
+use dtpack_oracle::{Case, Domain, cases, check, for_all};
 
 #[test]
 fn whole_transfers() {
@@ -55,14 +55,4 @@ fn segment_lists() {
 #[test]
 fn copies_between_layouts() {
     for_all(600, (cases(Domain::NATIVE), cases(Domain::NATIVE)), |(from, to)| check::copy(from, to));
-}
-
-/// Plans change once the data or a list no longer fits the cache.
-#[test]
-fn large_transfers() {
-    use Family::*;
-    let families = &[Strided, Records, List, Runs, Loops, Transpose];
-    for case in (Domain { families, budget: 3 << 20, full: true, ..Domain::NATIVE }).sample().take(10) {
-        check::whole(&case);
-    }
 }

@@ -225,6 +225,9 @@ unsafe fn lanes<R: Rule, const N: usize>(target: *mut u8, source: *const u8) {
             let old = || R::Target::load(target.add(lane * R::Target::SIZE));
             result.write(R::apply(R::Source::load(source.add(lane * R::Source::SIZE)), old));
         }
+        // If the compiler sees that a lane keeps its value, it masks the store, which is slow on some processors.
+        let target =
+            if const { matches!(R::EFFORT, Effort::Vectors) && N > 1 } { opaque(target) } else { target };
         for (lane, result) in results.iter().enumerate() {
             result.assume_init().store(target.add(lane * R::Target::SIZE));
         }

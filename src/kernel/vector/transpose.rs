@@ -5,14 +5,14 @@
 
 use super::Tile;
 use crate::kernel::axis::{opaque, step};
+use crate::kernel::cache::{LINE, PRIVATE};
 use crate::kernel::{Axis, Direction, Extra, Kernel, Target};
 
 /// The tiles across a cache line.
-const TILES: usize = 4;
+const TILES: usize = LINE / 16;
 
-/// A larger matrix is cut into panels of rows, each of which gives a target row this many bytes.
-const LARGE_MATRIX: usize = 1 << 20;
-const PANEL_BYTES: usize = 1024;
+/// A matrix that does not fit the cache is cut into panels of rows. Each gives a target row this many bytes.
+const PANEL_BYTES: usize = if cfg!(fuzzing) { LINE } else { 16 * LINE };
 
 impl Kernel {
     pub fn has_tiles(target: Target, width: usize) -> bool {
@@ -87,7 +87,7 @@ unsafe fn in_bands<V: Tile, const W: usize, const N: usize>(
     columns: usize,
 ) {
     let tile_rows = V::LANES * N;
-    let panel = if rows * columns * W > LARGE_MATRIX { PANEL_BYTES / W } else { rows };
+    let panel = if rows * columns * W > PRIVATE / 2 { PANEL_BYTES / W } else { rows };
     let mut top = 0;
     while top < rows {
         let bottom = if rows - top < 2 * panel { rows } else { top + panel };

@@ -12,4 +12,4 @@ pub use checkers::{alignment, buffers};
 pub use elementwise::{external32, reduction, reduction_with};
 pub use queries::{bounds, element_counts, introspection};
 pub use segments::{copy, segments};
-pub use transfer::{cursors, pieces, raw, whole, whole_elements};
+pub use transfer::{cursors, large, pieces, raw, whole, whole_elements};

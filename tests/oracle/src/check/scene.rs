@@ -32,10 +32,19 @@ impl Scene {
     pub fn play(
         case: &Case,
         memory: impl Fn(&Typemap, Edge, &mut Rng) -> Memory,
+        check: impl FnMut(&mut Self, Items),
+    ) {
+        Self::play_at(&[Edge::End, Edge::Start], case, memory, check);
+    }
+
+    pub fn play_at(
+        edges: &[Edge],
+        case: &Case,
+        memory: impl Fn(&Typemap, Edge, &mut Rng) -> Memory,
         mut check: impl FnMut(&mut Self, Items),
     ) {
         let (datatype, mut rng) = (case.datatype(), case.rng());
-        for edge in [Edge::End, Edge::Start] {
+        for &edge in edges {
             let map = case.typemap();
             let typed = memory(&map, edge, &mut rng);
             let mut scene = Self::new(map, typed, edge, rng.fork());

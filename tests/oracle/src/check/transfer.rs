@@ -8,7 +8,7 @@ use dtpack::{Datatype, Error};
 
 use super::memory::{Memory, same_stream};
 use super::scene::Scene;
-use crate::{Case, Typemap};
+use crate::{Case, Edge, Typemap};
 
 /// Whole transfers move the right bytes and no others.
 pub fn whole(case: &Case) {
@@ -32,6 +32,25 @@ pub fn whole(case: &Case) {
         // SAFETY: every byte was initialised above.
         let untouched = |byte: &MaybeUninit<u8>| unsafe { byte.assume_init() } == 0xa5;
         assert!(roomy[scene.packed.len()..].iter().all(untouched), "{}: wrote past the end", scene.label);
+    });
+}
+
+/// A shorter form of [`whole`] and [`pieces`], for many megabytes: all but the ends of the stream are one piece.
+pub fn large(case: &Case) {
+    let mut has_ends = false;
+    Scene::play_at(&[Edge::End], case, Memory::for_slices, |scene, items| {
+        let size = scene.packed.len();
+        let cuts = if has_ends { [0, size / 50 + 1, size - 3, size] } else { [0, 0, size, size] };
+        has_ends = !has_ends;
+        for piece in cuts.windows(2).map(|pair| pair[0]..pair[1]) {
+            let start = piece.start;
+            scene.pack(piece, |typed, out| items.pack_at(&typed.bytes, start, out).unwrap());
+        }
+        for piece in cuts.windows(2).map(|pair| pair[0]..pair[1]) {
+            let start = piece.start;
+            scene.unpack(piece, |stream, typed| items.unpack_at(stream, start, &mut typed.bytes).unwrap());
+        }
+        scene.expect_unpacked("a large type");
     });
 }
 
