@@ -33,7 +33,7 @@ impl Shape {
             axis,
             packed_step: Some(quote!(width)),
             unroll: width.unroll(),
-            reads_ahead: !direction.is_pack(),
+            reads_ahead: axis == Axis::Outer && !direction.is_pack(),
         };
         let nest = match self {
             Self::Single(only) => innermost(only, Axis::Outer).around(&one_run),

@@ -98,11 +98,17 @@ impl Unit {
 pub(crate) struct Target {
     isa: Isa,
     pub direction: Direction,
+    may_mask: bool,
 }
 
 impl Target {
     pub fn new(cap: Option<Isa>, direction: Direction) -> Self {
-        Self { isa: cap.map_or_else(Isa::best, Isa::capped), direction }
+        Self { isa: cap.map_or_else(Isa::best, Isa::capped), direction, may_mask: true }
+    }
+
+    /// The same without masked moves, if it would have used any.
+    pub fn without_masks(self) -> Option<Self> {
+        self.masked_unit().map(|_| Self { may_mask: false, ..self })
     }
 
     pub fn isa(self) -> Isa {
@@ -129,7 +135,7 @@ impl Target {
 
     /// The widest unit whose masked moves are worth using.
     pub fn masked_unit(self) -> Option<&'static Unit> {
-        self.units().find(|unit| unit.is_masked() && super::arch::has_fast_masked_stores())
+        self.units().find(|unit| self.may_mask && unit.is_masked() && super::arch::has_fast_masked_stores())
     }
 
     /// Widest first.

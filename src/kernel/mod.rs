@@ -41,7 +41,7 @@ pub(crate) use fields::{Action, Field};
 pub use isa::Isa;
 use smallvec::SmallVec;
 pub(crate) use sorted::{SortedRuns, Sorter};
-pub(crate) use streams::Turns;
+pub(crate) use streams::Streams;
 pub(crate) use vector::pattern::{Cover, Pattern, Readable};
 pub(crate) use vector::windows::Windows;
 
@@ -106,8 +106,9 @@ enum Extra {
     /// It calls this kernel at each place of the inner axis.
     Slice(Box<Kernel>),
     Fields(Vec<Field>),
-    /// It calls the fallback, a few iterations at a time.
-    Turns(Turns),
+    Streams(Box<Streams>),
+    /// It calls the fallback for so many iterations at a time.
+    Ahead(usize),
     Sorted(Arc<SortedRuns>),
     Pattern(Arc<Pattern>),
     Windows(Arc<Windows>),
@@ -186,7 +187,10 @@ impl Kernel {
         match &self.extra {
             Extra::Calls | Extra::Sequence(_) => self.parts.iter().map(Arc::as_ref).collect(),
             Extra::Slice(slice) => vec![slice],
-            Extra::Turns(_) => self.fallback.as_deref().into_iter().collect(),
+            Extra::Streams(streams) => {
+                streams.kernel.as_ref().or(self.fallback.as_deref()).into_iter().collect()
+            }
+            Extra::Ahead(_) => self.fallback.as_deref().into_iter().collect(),
             _ => Vec::new(),
         }
     }

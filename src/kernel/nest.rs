@@ -62,6 +62,10 @@ impl Kernel {
     /// The one axis of a kernel made by [`Self::single`], also behind a shuffle that is not worth a call.
     pub fn as_single(&self) -> Option<&Axis> {
         match (&self.extra, &self.fallback) {
+            // A long list has a better loop of its own.
+            (Extra::None, _) if self.outer.offsets.is_some() && self.outer.count > 8 * MOST_RUNS_IN_LINE => {
+                None
+            }
             (Extra::None, _) => (self.width == self.outer.packed_step).then_some(&self.outer),
             (Extra::Pattern(_), Some(plain)) if self.outer.count <= MOST_RUNS_IN_LINE => plain.as_single(),
             _ => None,

@@ -4,28 +4,39 @@ use super::axis::step;
 use super::dispatch::Routine;
 use super::{Axis, Extra, Kernel, arch};
 
-/// How a loop is cut into turns. Fewer iterations than `fewest` stay in the cache, and run as they are.
-#[derive(Clone, Copy)]
-pub(crate) struct Turns {
+/// How a strided loop runs as streams.
+pub(crate) struct Streams {
+    /// Fewer iterations than this stay in the cache, and run as they are.
     pub fewest: usize,
-    pub iterations: usize,
+    /// A turn is so many iterations of the strided loop that lies `depth` parts further in.
+    pub turn: usize,
+    pub depth: usize,
+    /// A kernel for the same loop that suits the streams better.
+    pub kernel: Option<Kernel>,
 }
 
 impl Kernel {
     pub const STREAMS: usize = 4;
 
     /// Runs the quarters of this kernel's strided loop side by side, so that the processor prefetches for each.
-    /// They must not overlap. A turn is part of the strided loop that lies `depth` parts further in.
-    pub fn streams(self, turns: Turns, depth: usize) -> Self {
-        let routine = Routine { name: "streams", entry: run_streams };
-        Self { width: depth, ..self.fronted_by(routine, Extra::Turns(turns)) }
+    /// They must not overlap.
+    pub fn streams(self, streams: Streams) -> Self {
+        self.fronted_by(Routine { name: "streams", entry: run_streams }, Extra::Streams(Box::new(streams)))
     }
 
-    /// Prefetches, a turn ahead, `lines` of each iteration of this kernel's narrow list.
-    pub fn ahead(self, turns: Turns, lines: Axis) -> Self {
+    /// The kernel that runs for so many iterations: this one, unless they are too few for its streams.
+    pub fn for_iterations(&self, count: usize) -> &Self {
+        match (&self.extra, &self.fallback) {
+            (Extra::Streams(streams), Some(plain)) if count < streams.fewest => plain,
+            _ => self,
+        }
+    }
+
+    /// Prefetches `lines` of each iteration of this kernel's narrow list, a `turn` of iterations ahead.
+    pub fn ahead(self, turn: usize, lines: Axis) -> Self {
         assert!(self.outer.offsets.is_some() && self.outer.blocks.is_none() && self.outer.is_narrow());
         let routine = Routine { name: "ahead", entry: run_ahead };
-        Self { inner: lines, ..self.fronted_by(routine, Extra::Turns(turns)) }
+        Self { inner: lines, ..self.fronted_by(routine, Extra::Ahead(turn)) }
     }
 }
 
@@ -37,15 +48,32 @@ struct Gaps {
 }
 
 unsafe fn run_streams(kernel: &Kernel, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
-    let (&Extra::Turns(turns), Some(plain)) = (&kernel.extra, &kernel.fallback) else { unreachable!() };
-    let each = if count < turns.fewest { 0 } else { count / Kernel::STREAMS };
-    let (stride, size, done) = (kernel.outer.stride, kernel.outer.packed_step, Kernel::STREAMS * each);
+    let Extra::Streams(streams) = &kernel.extra else { unreachable!() };
+    // SAFETY: the caller's promise.
+    unsafe {
+        match count < streams.fewest {
+            true => kernel.fall_back(typed, packed, first, count),
+            false => run_quarters(kernel, typed, packed, first, count, streams),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn run_quarters(
+    kernel: &Kernel,
+    typed: *mut u8,
+    packed: *mut u8,
+    first: usize,
+    count: usize,
+    streams: &Streams,
+) {
+    let plain = streams.kernel.as_ref().or(kernel.fallback.as_deref()).expect("streams front a kernel");
+    let (stride, size, each) = (kernel.outer.stride, kernel.outer.packed_step, count / Kernel::STREAMS);
+    let (gaps, done) =
+        (Gaps { typed: stride.wrapping_mul(each as isize), packed: each * size }, Kernel::STREAMS * each);
     // SAFETY: the streams are the first `done` of the caller's iterations, and the rest follows.
     unsafe {
-        if each > 0 {
-            let gaps = Gaps { typed: stride.wrapping_mul(each as isize), packed: each * size };
-            take_turns(plain, kernel.width, turns.iterations, step(typed, first, stride), packed, gaps, each);
-        }
+        take_turns(plain, streams.depth, streams.turn, step(typed, first, stride), packed, gaps, each);
         if done < count {
             plain.run(typed, packed.add(done * size), first + done, count - done);
         }
@@ -81,10 +109,10 @@ unsafe fn take_turns(
 }
 
 unsafe fn run_ahead(kernel: &Kernel, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
-    let (&Extra::Turns(turns), Some(plain)) = (&kernel.extra, &kernel.fallback) else { unreachable!() };
+    let (&Extra::Ahead(turn), Some(plain)) = (&kernel.extra, &kernel.fallback) else { unreachable!() };
     let (offsets, lines, mut done) = (kernel.outer.narrow_list(), kernel.inner.narrow_list(), 0);
     while done < count {
-        let turn = turns.iterations.min(count - done);
+        let turn = turn.min(count - done);
         for &offset in offsets[first + done + turn..].iter().take(turn) {
             lines.iter().for_each(|&line| {
                 arch::prefetch(typed.wrapping_offset(offset as isize).wrapping_offset(line as isize))

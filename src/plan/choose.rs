@@ -123,7 +123,8 @@ impl Chooser {
             }
             None => plain,
         };
-        beyond_cache(interchange::across_rows(target, kernel, &outer, body), form)
+        let unmasked = || Some(Self::new(target.without_masks()?, self.effort).kernel(form));
+        beyond_cache(interchange::across_rows(target, kernel, &outer, body), form, unmasked)
     }
 
     /// The generated nest for `body` along `outer`, and whether it calls another kernel for each item.

@@ -21,10 +21,13 @@ pub struct Explanation {
 }
 
 impl Explanation {
-    pub(super) fn new(form: &Form, plan: &Plan) -> Self {
+    pub(super) fn new(form: &Form, plan: &Plan, count: usize) -> Self {
         let mut explanation = Self::default();
         describe(form, &mut explanation.normal_form);
-        let (mut pending, mut seen) = (vec![&plan.kernel], BTreeSet::<*const Kernel>::new());
+        let (mut pending, mut seen) = (
+            vec![plan.kernel.for_iterations(count * plan.iterations_per_item)],
+            BTreeSet::<*const Kernel>::new(),
+        );
         while let Some(kernel) = pending.pop() {
             if seen.insert(kernel) {
                 pending.extend(kernel.callees().into_iter().rev());

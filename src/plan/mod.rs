@@ -234,6 +234,6 @@ impl Plans {
 
     pub fn explain(&self, tree: &Node, direction: Direction, count: usize) -> Result<Explanation> {
         let form = Form::repeat(count, tree.extent(), self.form(tree, 1)?.clone());
-        Ok(Explanation::new(&form, self.lasting(tree, direction, count)?))
+        Ok(Explanation::new(&form, self.lasting(tree, direction, count)?, count))
     }
 }

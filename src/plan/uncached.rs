@@ -5,7 +5,7 @@ use super::form::{Form, Places, Shape};
 use super::items::MOST_RUNS;
 use crate::ints::Ints;
 use crate::kernel::cache::{LINE, SHARED};
-use crate::kernel::{Kernel, Turns};
+use crate::kernel::{Kernel, Streams};
 
 /// A shorter stream stays in the cache even if each of its bytes has a line to itself.
 pub(super) const SMALLEST_STREAM: usize = SHARED / LINE;
@@ -21,7 +21,8 @@ const LONGEST_STRIDE: usize = 2 * TURN;
 const LINES_AHEAD: usize = 16;
 
 /// `kernel`, which is that of the loop `form`, made ready for counts that do not fit the cache.
-pub(super) fn beyond_cache(kernel: Kernel, form: &Form) -> Kernel {
+/// Masked moves lose to plain ones there, so `unmasked` gives the kernel without them, if that differs.
+pub(super) fn beyond_cache(kernel: Kernel, form: &Form, unmasked: impl FnOnce() -> Option<Kernel>) -> Kernel {
     let Shape::Loop { count, places, body } = &form.shape else { return kernel };
     if form.size < SMALLEST_STREAM {
         return kernel;
@@ -31,10 +32,12 @@ pub(super) fn beyond_cache(kernel: Kernel, form: &Form) -> Kernel {
             let Some((depth, stride, item)) = innermost_rows(form) else { return kernel };
             let touched = (body.size / item.size).saturating_mul(item.size + stride.min(item.size + LINE));
             // Fields move four items at a time.
-            let iterations =
-                if item.is_run() { (TURN / stride).max(1) } else { (TURN / stride / 4).max(1) * 4 };
-            let turns = Turns { fewest: SHARED.div_ceil(touched).max(Kernel::STREAMS), iterations };
-            if *count >= turns.fewest { kernel.streams(turns, depth) } else { kernel }
+            let turn = if item.is_run() { (TURN / stride).max(1) } else { (TURN / stride / 4).max(1) * 4 };
+            let fewest = SHARED.div_ceil(touched).max(Kernel::STREAMS);
+            if *count < fewest {
+                return kernel;
+            }
+            kernel.streams(Streams { fewest, turn, depth, kernel: unmasked() })
         }
         Places::List(offsets) if body.runs <= MOST_RUNS && body.size <= 1024 => {
             let (low, high) = offsets.extremes();
@@ -42,9 +45,8 @@ pub(super) fn beyond_cache(kernel: Kernel, form: &Form) -> Kernel {
                 return kernel;
             }
             let Some(lines) = lines_of(body) else { return kernel };
-            let turns =
-                Turns { fewest: 0, iterations: (LINES_AHEAD / lines.len()).max(1).next_multiple_of(4) };
-            kernel.ahead(turns, axis(lines.len(), &Places::List(lines), 0))
+            let turn = (LINES_AHEAD / lines.len()).max(1).next_multiple_of(4);
+            kernel.ahead(turn, axis(lines.len(), &Places::List(lines), 0))
         }
         Places::List(_) => kernel,
     }
