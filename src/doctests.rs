@@ -13,5 +13,6 @@ pages! {
     guide = "docs/guide.md",
     notation = "docs/notation.md",
     portability = "docs/portability.md",
+    readme = "README.md",
     reductions = "docs/reductions.md",
 }
