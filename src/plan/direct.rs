@@ -21,7 +21,7 @@ pub(super) unsafe fn run(
     mut packed: *mut u8,
 ) -> bool {
     let nest_of = |node: &Node, count: u64| {
-        let nest = Nest::of(node, Loop { count, stride: node.extent() })?;
+        let nest = Nest::of(node, count)?;
         (effort == Effort::Loops || nest.is_scattered()).then_some(nest)
     };
     let Some(members) = members(tree) else {
@@ -48,17 +48,18 @@ pub(super) unsafe fn run(
 }
 
 /// At most two loops over a run, outermost first. An unused loop has a count of one.
-struct Nest {
-    loops: [Axis; 2],
-    width: usize,
+pub(super) struct Nest {
+    pub loops: [Axis; 2],
+    pub width: usize,
 }
 
 impl Nest {
-    fn of(mut node: &Node, items: Loop) -> Option<Self> {
+    /// `count` items of `node`, if they are such a nest.
+    pub fn of(mut node: &Node, count: u64) -> Option<Self> {
         let unused = || Axis::strided(1, 0, 0);
         let mut nest = Self { loops: [unused(), unused()], width: 0 };
         // The innermost loop so far, which a dense loop inside it may still continue.
-        let mut open = items;
+        let mut open = Loop { count, stride: node.extent() };
         while node.summary.segments > 1 {
             node = match &node.placement {
                 Placement::Grid { loops, child, .. } => {

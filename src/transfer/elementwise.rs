@@ -3,7 +3,7 @@
 use super::Items;
 use crate::kernel::Direction;
 use crate::kernel::element::{Conversion, Op};
-use crate::plan::elementwise::{ElementPlan, External, Task};
+use crate::plan::elementwise::{External, Task};
 use crate::{Datatype, Error, Result, check};
 
 impl Datatype {
@@ -99,18 +99,14 @@ impl<'t> Items<'t> {
     pub(super) unsafe fn scan(&self, packed: *const u8, length: usize, offset: usize) -> Result<usize> {
         let bytes = self.piece(Direction::Unpack, offset, length)?;
         if self.may_not_fit() && !bytes.is_empty() {
-            // SAFETY: the bytes are whole elements, and an unpack's scan reads only the stream.
-            let scan = |plan: &ElementPlan| unsafe {
-                plan.scan(std::ptr::null_mut(), packed.cast_mut(), bytes.clone())
-            };
-            self.datatype.plans.with_task(
+            let plan = self.datatype.plans.lasting_for(
                 self.tree(),
                 Task::External32,
                 Direction::Unpack,
                 self.count,
-                length,
-                scan,
             )?;
+            // SAFETY: the bytes are whole elements, and an unpack's scan reads only the stream.
+            unsafe { plan.scan(std::ptr::null_mut(), packed.cast_mut(), bytes.clone()) }?;
         }
         Ok(bytes.len())
     }
@@ -165,13 +161,14 @@ impl<'t> Items<'t> {
             Some(size) if offset == 0 && limit == size => 0..size,
             _ => self.piece(direction, offset, limit)?,
         };
-        let length = bytes.len();
+        let (typed, length) = (self.first_byte(base), bytes.len());
         // SAFETY: the bytes are whole elements within the items, and the caller vouches for both sides.
-        let run = |plan: &ElementPlan| unsafe { plan.run(self.first_byte(base), packed, bytes) };
-        match ready {
-            _ if length == 0 => {}
-            Some(plan) => run(plan)?,
-            None => plans.with_task(tree, task, direction, self.count, length, run)?,
+        unsafe {
+            match ready {
+                _ if length == 0 => {}
+                Some(plan) => plan.run(typed, packed, bytes)?,
+                None => plans.run_task(tree, task, direction, self.count, (typed, packed), bytes)?,
+            }
         }
         Ok(length)
     }

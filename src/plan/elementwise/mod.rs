@@ -1,6 +1,7 @@
 //! Plans that look at the elements: reductions and external32. Both walk a normal form whose leaves are numbers.
 
 mod choose;
+mod direct;
 mod estimate;
 mod staged;
 mod task;
@@ -131,19 +132,28 @@ impl Plans {
     }
 
     /// As [`Self::run`], for a task that has passed its check.
-    pub fn with_task(
+    ///
+    /// # Safety
+    /// As [`ElementPlan::run`], for `count` items.
+    pub unsafe fn run_task(
         &self,
         tree: &Node,
         task: Task,
         direction: Direction,
         count: usize,
-        bytes: usize,
-        transfer: impl FnOnce(&ElementPlan) -> Result<()>,
+        (typed, packed): (*mut u8, *mut u8),
+        bytes: Range<usize>,
     ) -> Result<()> {
-        match self.next_effort(tree, bytes) {
-            Effort::Everything => transfer(self.lasting_for(tree, task, direction, count)?),
-            effort => {
-                transfer(&ElementPlan::new(tree, task, count > 1, Target::new(self.cap, direction), effort)?)
+        let (effort, target) = (self.next_effort(tree, bytes.len()), Target::new(self.cap, direction));
+        let is_simple = effort == Effort::Loops && bytes.len() == count * tree.size() as usize;
+        // SAFETY: the caller's promise, and each plan is for these items.
+        unsafe {
+            match effort {
+                Effort::Everything => {
+                    self.lasting_for(tree, task, direction, count)?.run(typed, packed, bytes)
+                }
+                _ if is_simple && direct::run(tree, task, count, target, typed, packed) => Ok(()),
+                _ => ElementPlan::new(tree, task, count > 1, target, effort)?.run(typed, packed, bytes),
             }
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::abi::{Abi, ByteOrder, Element, Parts};
 use crate::kernel::element::{Conversion, Loops, Op, Scan, external_size};
-use crate::kernel::{Direction, Isa};
+use crate::kernel::{Direction, Isa, Target};
 use crate::plan::form::{Form, Leaf, Placed, Shape};
 use crate::plan::normalise::{View, normalise};
 use crate::tree::Node;
@@ -98,6 +98,15 @@ impl Task {
             }
         };
         normalise(tree, View::Elements(&spell))
+    }
+
+    /// The loops for an element that is adjacent numbers of one kind, with no hole or padding between items.
+    pub(super) fn whole_number(self, element: Element, abi: &Abi, target: Target) -> Option<Number> {
+        let part = match abi.parts(element) {
+            Parts::Pair(_) => return None,
+            _ => self.halves(element).map_or(element, |(first, _)| first),
+        };
+        self.number(part, abi, target.direction, target.isa())
     }
 
     /// The loops for an element that is a leaf, if the task applies to it.
