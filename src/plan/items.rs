@@ -275,7 +275,7 @@ impl Fields {
 fn slice(runs: &[Run], position: usize, bytes: Range<usize>) -> impl Iterator<Item = Run> {
     let clip = move |position: &mut usize, run: &Run| {
         let (first, last) = (bytes.start.max(*position), bytes.end.min(*position + run.length));
-        let offset = run.offset + (first - *position) as i64;
+        let offset = run.offset + (first - *position).min(run.length) as i64;
         *position += run.length;
         (first < bytes.end).then(|| Run { offset, length: last.saturating_sub(first) })
     };

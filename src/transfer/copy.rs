@@ -17,7 +17,7 @@ const SHORT_STREAM: usize = 1024;
 const LONG_SEGMENT: usize = 2048;
 
 #[repr(align(64))]
-struct Stage([MaybeUninit<u8>; STAGE]);
+struct Stage(#[allow(dead_code, reason = "used through pointers")] [u8; STAGE]);
 
 impl Items<'_> {
     /// Does what packing these items of `source` and unpacking them as `to` in `target` would, without a
@@ -47,7 +47,8 @@ impl Items<'_> {
     ///
     /// # Safety
     /// The data bytes of these items at `source` must be readable, and those of `to` at `target` writable.
-    /// The two must not overlap, and no other thread may write either or read the target meanwhile.
+    /// The two must not overlap, and no other thread may write either or read the target meanwhile. A reduction
+    /// also reads the target. With it or external32, every number that is read must be initialised.
     #[inline]
     pub unsafe fn copy_raw(&self, source: *const u8, to: &Items, target: *mut u8) -> Result<usize> {
         self.check_overwrites()?;
@@ -107,12 +108,17 @@ unsafe fn copy(from: Items, source: *const u8, to: Items, target: *mut u8, size:
     // SAFETY: a segment of a side that only copies is valid memory that holds exactly its part of the stream,
     // so it can be the packed side of the other. So can the stage, for the bytes that were packed into it.
     unsafe {
-        let mut done = 0;
         if from_segments == 1 && from.only_copies() {
-            to.unpack_raw(from.first_byte(source.cast_mut()), size, target, 0)?;
+            return to.unpack_raw(from.first_byte(source.cast_mut()), size, target, 0).map(drop);
         } else if to_segments == 1 && to.only_copies() {
-            from.pack_raw(source, 0, to.first_byte(target), size)?;
-        } else if from_segments <= to_segments && is_long(from_segments, &from) {
+            return from.pack_raw(source, 0, to.first_byte(target), size).map(drop);
+        } else if size > STAGE {
+            // Planning between two pieces could fail after the first had been written.
+            from.plan(Direction::Pack)?;
+            to.plan(Direction::Unpack)?;
+        }
+        let mut done = 0;
+        if from_segments <= to_segments && is_long(from_segments, &from) {
             for segment in from.segments(0)? {
                 done += to.unpack_raw(address(source, segment.offset), segment.len, target, done)?;
             }
@@ -154,9 +160,12 @@ unsafe fn through_stage(
     larger_stage: Option<&mut [MaybeUninit<u8>]>,
     take: impl Fn(*const u8, usize, usize) -> Result<usize>,
 ) -> Result<()> {
-    let (mut stack, mut done, mut held) = (Stage([MaybeUninit::uninit(); STAGE]), 0, 0);
-    let stage = larger_stage.filter(|stage| stage.len() > STAGE).unwrap_or(&mut stack.0);
-    let (room, stage) = (stage.len(), stage.as_mut_ptr().cast::<u8>());
+    let mut stack = MaybeUninit::<Stage>::uninit();
+    let (room, stage): (_, *mut u8) = match larger_stage.filter(|stage| stage.len() > STAGE) {
+        Some(stage) => (stage.len(), stage.as_mut_ptr().cast()),
+        None => (STAGE, stack.as_mut_ptr().cast()),
+    };
+    let (mut done, mut held) = (0, 0);
     // SAFETY: the caller vouches for `source`, and the stage never holds more than `room` bytes.
     unsafe {
         while done < size {

@@ -92,6 +92,21 @@ impl<'t> Items<'t> {
         self.is_external && !self.datatype.elements().all(|element| Conversion::only_reorders(element, abi))
     }
 
+    /// Makes the lasting plan, after which no piece can run out of memory. The items have data, and their
+    /// task has been checked.
+    pub(super) fn plan(&self, direction: Direction) -> Result<()> {
+        let (plans, tree) = (&self.datatype.plans, self.tree());
+        match self.only_copies() || self.is_native_external()? {
+            true => plans.lasting(tree, direction, self.count).map(drop),
+            false => plans.lasting_for(tree, self.task()?, direction, self.count).map(drop),
+        }
+    }
+
+    /// Whether external32 is asked for, and changes no byte.
+    fn is_native_external(&self) -> Result<bool> {
+        Ok(self.is_external && self.external()?.is_some_and(|external| external.is_native))
+    }
+
     /// Gives the result that [`Self::unpack_raw`] would, and writes nothing. The task has been checked.
     ///
     /// # Safety
@@ -151,7 +166,7 @@ impl<'t> Items<'t> {
         let ready = plans.ready_for(task, direction, self.count);
         if ready.is_none() {
             task.check(tree)?;
-            if self.is_external && self.external()?.is_some_and(|external| external.is_native) {
+            if self.is_native_external()? {
                 let native = Self { is_external: false, ..self };
                 // SAFETY: the caller's promise, for the same bytes.
                 return unsafe { native.transfer_piece(direction, base, offset, packed, limit) };

@@ -75,12 +75,4 @@ impl Items<'_> {
         })?;
         Ok(bytes.len())
     }
-
-    fn plan(&self, direction: Direction) -> Result<()> {
-        let (plans, tree) = (&self.datatype.plans, self.tree());
-        match self.only_copies() {
-            true => plans.lasting(tree, direction, self.count).map(drop),
-            false => plans.lasting_for(tree, self.task()?, direction, self.count).map(drop),
-        }
-    }
 }

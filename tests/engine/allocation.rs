@@ -15,7 +15,11 @@ struct Usage {
 
 thread_local! {
     static USAGE: Cell<Usage> = const { Cell::new(Usage { calls: 0, held: 0, peak: 0 }) };
+    /// How many large allocations succeed before one fails.
+    static LARGE_ONES_LEFT: Cell<Option<usize>> = const { Cell::new(None) };
 }
+
+const LARGE: usize = 30_000;
 
 struct Counting;
 
@@ -28,12 +32,24 @@ fn record(change: isize) {
     USAGE.set(Usage { calls: calls + 1, held, peak: peak.max(held) });
 }
 
-// SAFETY: every call goes to the system's allocator unchanged.
+// SAFETY: every call fails, or goes to the system's allocator unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if let (LARGE.., Some(left)) = (layout.size(), LARGE_ONES_LEFT.get()) {
+            LARGE_ONES_LEFT.set(left.checked_sub(1));
+            if left == 0 {
+                return std::ptr::null_mut();
+            }
+        }
         record(layout.size() as isize);
         // SAFETY: the caller keeps this method's contract.
         unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        record(size as isize - layout.size() as isize);
+        // SAFETY: the caller keeps this method's contract.
+        unsafe { System.realloc(block, layout, size) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
@@ -77,6 +93,24 @@ fn a_planned_transfer_allocates_nothing() {
             assert_eq!(measure(transfers).1.calls, 0, "{isa:?}");
         }
     });
+}
+
+#[test]
+fn a_copy_that_runs_out_of_memory_changes_nothing() {
+    let word = Datatype::of::<u32>();
+    let lengths = Vec::from_iter((0..20_000).map(|i| i * i / 7 % 3));
+    let (places, words) = (Vec::from_iter((0..20_000).map(|i| 4 * i)), lengths.iter().sum::<usize>());
+    let (from, source) = (Datatype::vector(words, 1, 2, &word).unwrap(), vec![1u32; 2 * words]);
+    let refusals = (0..12).filter(|&left| {
+        let (to, mut target) = (Datatype::indexed(&lengths, &places, &word).unwrap(), vec![0u32; 80_000]);
+        LARGE_ONES_LEFT.set(Some(left));
+        let outcome = from.items(1).copy_to(&source, &to.items(1).reduce(Op::Sum), &mut target);
+        LARGE_ONES_LEFT.set(None);
+        let changed = target.iter().filter(|&&word| word != 0).count();
+        assert_eq!(changed, if outcome.is_ok() { words } else { 0 }, "{outcome:?}");
+        outcome.is_err()
+    });
+    assert!(refusals.count() > 0);
 }
 
 #[test]

@@ -51,6 +51,8 @@ fn the_deepest_types_work_on_a_small_stack() {
                     assert!(unpacked == expected);
                     items.reduce(Op::Max).unpack(&stream, &mut unpacked).unwrap();
                     assert!(unpacked == expected);
+                    items.copy_to(&typed, &items, &mut unpacked).unwrap();
+                    assert!(unpacked == expected);
                 }
                 assert!(!items.explain(Direction::Pack).unwrap().kernels.is_empty());
                 assert_eq!(items.segments(0).unwrap().count(), map.segments().len());
@@ -128,6 +130,14 @@ fn offsets_beyond_4_gib() {
             assert_eq!(&piece, b"bcdefghijkl");
         }
     }
+}
+
+#[test]
+fn offsets_at_the_end_of_their_range_are_planned_without_overflow() {
+    let places =
+        Vec::from_iter([0, i64::MAX - 5].into_iter().chain((1..=25).map(|i| 2 * i + i % 2 * (i / 7) % 2)));
+    let rows = hvector(4, 1, 0, &blkhindx(1, &places, &basic(Element::U8))).build(Dialect::NATIVE).unwrap();
+    assert_eq!(rows.items(1).explain(Direction::Pack).is_ok(), cfg!(target_pointer_width = "64"));
 }
 
 #[test]

@@ -24,10 +24,20 @@ struct Counted {
 
 impl Index {
     fn of(form: &Form) -> &Self {
-        form.segments.get().unwrap_or_else(|| {
-            let index = Self::new(form);
-            form.segments.get_or_init(|| index)
-        })
+        if let Some(index) = form.segments.get() {
+            return index;
+        }
+        // Children first, so that the recursion has small frames.
+        for child in form.children() {
+            Self::of(child);
+        }
+        Self::store(form)
+    }
+
+    #[inline(never)]
+    fn store(form: &Form) -> &Self {
+        let index = Self::new(form);
+        form.segments.get_or_init(|| index)
     }
 
     fn new(form: &Form) -> Self {
