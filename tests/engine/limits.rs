@@ -5,7 +5,7 @@ use std::thread;
 
 use dtpack::{Datatype, Dialect, Direction, Element, Error, Isa, MAX_DEPTH, Op, Order};
 use dtpack_oracle::spec::*;
-use dtpack_oracle::{Domain, Edge, Family, Guarded, Spec, Typemap, cases, for_all};
+use dtpack_oracle::{Domain, Family, Spec, Typemap, cases, for_all};
 
 use crate::bad_arguments::extreme_calls;
 
@@ -115,6 +115,8 @@ fn a_type_that_doubles_forty_times_can_be_entered_anywhere() {
 #[test]
 #[cfg(target_pointer_width = "64")]
 fn offsets_beyond_4_gib() {
+    use dtpack_oracle::{Edge, Guarded};
+
     let byte = Datatype::of::<u8>();
     let triples = Datatype::vector(1i64 << 31, 3, 4, &byte).unwrap();
     let triple = Datatype::resized(0, 4, &Datatype::contig(3, &byte).unwrap()).unwrap();
@@ -164,12 +166,18 @@ fn careless_transfers_are_refused_and_change_nothing() {
         assert!(items.origin(origin).unpack(&packed[..6], &mut typed).is_err());
     }
     for count in [usize::MAX, usize::MAX / 6, usize::MAX / 10] {
-        assert!(matches!(column.items(count).pack_at(&typed, 0, &mut packed), Err(Error::Overflow { .. })));
+        let refusal = column.items(count).pack_at(&typed, 0, &mut packed).unwrap_err();
+        // On 32 bits the span fits the bounds' 64, so the error can give it.
+        assert!(matches!(
+            (refusal, usize::BITS),
+            (Error::Overflow { .. }, 64) | (Error::OutOfBounds { .. }, 32)
+        ));
     }
     assert_eq!((typed, packed), ([1; 5], [2; 8]));
 }
 
 #[test]
+#[cfg(target_pointer_width = "64")] // A 32-bit process can get 2 GiB.
 fn a_stream_too_long_for_memory_is_an_error() {
     let same_byte = Datatype::resized(0, 0, &Datatype::of::<u8>()).unwrap();
     let refusal = same_byte.items(isize::MAX as usize).pack_to_vec(&[0u8]);

@@ -31,29 +31,35 @@ fn shifted(origin: isize, offset: impl Into<i64>) -> isize {
 }
 
 impl Sink<'_> {
+    /// This and `part` recurse, and do little else, so that the deepest type fits a small stack.
     fn bytes(&mut self, form: &Form, origin: isize, bytes: Range<usize>) {
         if form.is_run() {
-            return self
-                .merging([Segment { offset: origin.wrapping_add_unsigned(bytes.start), len: bytes.len() }]);
+            return self.run(origin, bytes);
         }
-        let split = form.split(bytes);
-        if let Some((index, bytes)) = split.head {
-            self.part(form, origin, index, bytes);
+        let mut split = form.split(bytes);
+        if let Some(head) = &split.head {
+            self.part(form, origin, head.0, Some(&head.1));
         }
         if !split.whole.is_empty() && !self.innermost(form, origin, split.whole.clone()) {
-            for index in split.whole {
-                self.part(form, origin, index, 0..form.part(index).size);
+            for index in &mut split.whole {
+                self.part(form, origin, index, None);
             }
         }
-        if let Some((index, bytes)) = split.tail {
-            self.part(form, origin, index, bytes);
+        if let Some(tail) = &split.tail {
+            self.part(form, origin, tail.0, Some(&tail.1));
         }
     }
 
-    #[inline(always)]
-    fn part(&mut self, form: &Form, origin: isize, index: usize, bytes: Range<usize>) {
+    /// Some `bytes` of a part, or else all of it.
+    #[inline]
+    fn part(&mut self, form: &Form, origin: isize, index: usize, bytes: Option<&Range<usize>>) {
         let part = form.part(index);
-        self.bytes(part.form, shifted(origin, part.offset), bytes);
+        self.bytes(part.form, shifted(origin, part.offset), bytes.cloned().unwrap_or(0..part.size));
+    }
+
+    #[inline]
+    fn run(&mut self, origin: isize, bytes: Range<usize>) {
+        self.merging([Segment { offset: origin.wrapping_add_unsigned(bytes.start), len: bytes.len() }]);
     }
 
     /// Lists `parts` of `form` in one loop, if they are runs or small items.
