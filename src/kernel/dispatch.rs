@@ -45,11 +45,8 @@ pub(crate) struct Unit {
 }
 
 /// Lists of permutes are indexed by the number of windows, from one up.
+#[allow(dead_code, reason = "only some targets have each")]
 pub(super) enum Access {
-    #[cfg_attr(
-        not(any(target_arch = "x86", target_arch = "x86_64")),
-        allow(dead_code, reason = "only x86 masks")
-    )]
     Masked(MaskedRoutines),
     /// Whole vectors only, so typed memory can be written only where it has no holes.
     Whole { pack: &'static [Routine], unpack: Routine },
