@@ -49,7 +49,10 @@ pub(crate) struct Unit {
 pub(super) enum Access {
     Masked(MaskedRoutines),
     /// Whole vectors only, so typed memory can be written only where it has no holes.
-    Whole { pack: &'static [Routine], unpack: Routine },
+    Whole {
+        pack: &'static [Routine],
+        unpack: Routine,
+    },
 }
 
 pub(super) struct MaskedRoutines {

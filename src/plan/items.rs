@@ -14,9 +14,11 @@ pub(super) const MOST_RUNS: usize = 64;
 /// Estimated costs, in tenths of a cycle.
 mod cost {
     pub const MOVE: usize = 7;
-    /// For each item of a plain nest, and for each that takes a call.
-    pub const ROW: usize = 15;
+    /// For each item of a plain nest, which has too few registers on 32 bits.
+    pub const ROW: usize = if usize::BITS < 64 { 60 } else { 15 };
+    /// For each item that takes a call, and for each of its runs that takes a branch.
     pub const CALL: usize = 120;
+    pub const BRANCH: usize = 30;
     /// Starting one field for a block of items.
     pub const FIELD: usize = 70;
     pub const GROUP: usize = 4;
@@ -169,7 +171,7 @@ impl<'a> ItemLoop<'a> {
     /// Runs of unequal length also take a branch each.
     fn call_cost(&self) -> usize {
         let is_even = self.runs.iter().all(|run| run.length == self.runs[0].length);
-        cost::CALL + if is_even { 0 } else { self.runs.len() * 2 * cost::ROW }
+        cost::CALL + if is_even { 0 } else { self.runs.len() * cost::BRANCH }
     }
 
     fn moved_fields(&self) -> Fields {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::array::{Darray, Subarray};
+use super::list::exact_division;
 use super::{Blocks, Dialect, Distribution, List, Node, Order, Placement, Unit};
 use crate::Result;
 use crate::abi::Element;
@@ -198,7 +199,8 @@ impl Node {
             (Call::Indexed { unit, erased }, Placement::List { list, child }) => {
                 let (source, scale) =
                     erased.as_deref().map_or((list, unit.in_bytes(child)), |list| (list, 1));
-                let displacements = (0..source.len()).map(|i| source.offset(i) / scale).collect();
+                let displacements =
+                    (0..source.len()).map(|i| source.offset(i)).map(exact_division(scale)).collect();
                 indexed(&list.blocks, displacements, *unit, child)
             }
             (_, Placement::Struct(members)) => Constructor::Struct {

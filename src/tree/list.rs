@@ -151,3 +151,12 @@ fn spread_of_unequal<T: PrimInt>(
         joins: joins as u64 + if child.joins_at(extent) { within_blocks } else { 0 },
     })
 }
+
+/// Divides multiples of `divisor`, which is not zero, by a shift and a product.
+pub(super) fn exact_division(divisor: i64) -> impl Fn(i64) -> i64 {
+    let shift = divisor.trailing_zeros();
+    let odd = divisor >> shift;
+    // Newton's iteration for the inverse modulo 2^64 starts with three right bits and doubles them.
+    let inverse = (0..5).fold(odd, |x, _| x.wrapping_mul(2i64.wrapping_sub(odd.wrapping_mul(x))));
+    move |multiple| (multiple >> shift).wrapping_mul(inverse)
+}

@@ -17,8 +17,14 @@ impl Node {
     pub fn locate(&self, mut offset: u64) -> Location {
         let (mut node, mut scalars_before) = (self, 0);
         loop {
-            scalars_before += offset / node.size() * node.summary.scalars;
-            offset %= node.size();
+            // A 64-bit division is a call on 32-bit machines, and slow on some others.
+            let items = match (u32::try_from(offset), u32::try_from(node.size())) {
+                _ if offset < node.size() => 0,
+                (Ok(offset), Ok(size)) => (offset / size).into(),
+                _ => offset / node.size(),
+            };
+            (scalars_before, offset) =
+                (scalars_before + items * node.summary.scalars, offset - items * node.size());
             node = match &node.placement {
                 &Placement::Element(element) => return Location { element, within: offset, scalars_before },
                 Placement::Grid { child, .. } | Placement::List { child, .. } => child,

@@ -6,6 +6,7 @@ use crate::ints::Ints;
 use crate::tree::arguments::{Argument, Kind};
 use crate::tree::constructor::Call;
 use crate::tree::distinct::{Distinct, Part};
+use crate::tree::list::exact_division;
 use crate::tree::{Blocks, Distribution, List, Node, Placement, Unit};
 
 impl Node {
@@ -178,13 +179,4 @@ impl Sink for Size {
 fn steps() -> impl FnMut(i64) -> i64 {
     let mut previous = 0;
     move |value| value.wrapping_sub(std::mem::replace(&mut previous, value))
-}
-
-/// Divides multiples of `divisor`, which is not zero, by a shift and a product.
-fn exact_division(divisor: i64) -> impl Fn(i64) -> i64 {
-    let shift = divisor.trailing_zeros();
-    let odd = divisor >> shift;
-    // Newton's iteration for the inverse modulo 2^64 starts with three right bits and doubles them.
-    let inverse = (0..5).fold(odd, |x, _| x.wrapping_mul(2i64.wrapping_sub(odd.wrapping_mul(x))));
-    move |multiple| (multiple >> shift).wrapping_mul(inverse)
 }
