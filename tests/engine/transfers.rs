@@ -1,7 +1,7 @@
 //! Random transfers against the oracle, at every level of instruction set and against guard pages.
 
 use dtpack::Element;
-use dtpack_oracle::spec::{basic, hvector};
+use dtpack_oracle::spec::{basic, blkhindx, hvector};
 use dtpack_oracle::{Case, Domain, cases, check, for_all};
 
 #[test]
@@ -35,6 +35,19 @@ fn cursors() {
 #[test]
 fn raw_pointers_and_a_null_base() {
     for_all(400, cases(Domain::NATIVE), check::raw);
+}
+
+/// Absolute addresses can have an unmapped page between two of an item's fields.
+#[test]
+fn no_load_strays_into_a_long_hole() {
+    for page in [4096, 16384, 65536] {
+        for fields in 17..=24 {
+            let before = (0..fields).map(|field| page - 1 - 2 * (fields - 1 - field));
+            let after = (0..fields).map(|field| 3 * page + 2 * field);
+            let places = Vec::from_iter([0].into_iter().chain(before).chain(after));
+            check::raw(&Case::new(hvector(16, 1, 0, &blkhindx(1, &places, &basic(Element::U8))), 1));
+        }
+    }
 }
 
 #[test]

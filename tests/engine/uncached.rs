@@ -34,6 +34,11 @@ fn strided_loops_run_as_streams() {
 }
 
 #[test]
+fn overlapping_rows_keep_their_order() {
+    check::large(&Case::new(hvector(100_001, 16, 16, &basic(Element::C128)), 1));
+}
+
+#[test]
 fn shuffled_lists_are_fetched_ahead() {
     let mut rng = fastrand::Rng::with_seed(1);
     // Some places repeat, so the order of writes shows.

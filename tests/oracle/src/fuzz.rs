@@ -4,12 +4,14 @@ use std::convert::Infallible;
 
 use dtpack::{Abi, BoundsPolicy, Constructor, Datatype, Dialect, Direction};
 
-use crate::{Case, Domain, Edge, Guarded, Spec, bounds_of, check};
+use crate::{Case, Domain, Edge, Family, Guarded, Spec, bounds_of, check};
 
 /// A random type and count through one kind of transfer, at every level of instruction set.
 pub fn transfer(bytes: &[u8]) {
     let Some((kind, bytes)) = bytes.split_first() else { return };
     let domain = Domain { budget: 1 << 13, ..Domain::ANY_ABI };
+    // These two checks copy the whole span.
+    let near = Domain { families: Family::NEAR, budget: 1 << 11, ..domain };
     let case = &Case::draw(bytes, domain);
     match kind % 10 {
         0 | 1 => check::whole(case),
@@ -19,8 +21,8 @@ pub fn transfer(bytes: &[u8]) {
         5 => check::raw(&Case::draw(bytes, Domain { abis: &[Abi::NATIVE], ..domain })),
         6 => check::segments(case),
         7 => check::copy(case, &Case::draw(&bytes[bytes.len() / 2..], domain)),
-        8 => check::reduction(case),
-        _ => check::external32(case),
+        8 => check::reduction(&Case::draw(bytes, near)),
+        _ => check::external32(&Case::draw(bytes, near)),
     }
 }
 
