@@ -5,7 +5,7 @@ use super::choose::{Effort, is_scattered};
 use crate::kernel::{Axis, Kernel, Target};
 use crate::tree::{Blocks, Loop, Member, Node, Placement};
 
-/// A struct's members are visited one by one, up to this many in all.
+/// Visiting a member costs less than planning it. Over several items, that holds up to this many visits.
 const MOST_MEMBERS: usize = 64;
 
 /// Moves all of `count` items and returns `true`, or does nothing. `typed` is the first byte of the first.
@@ -29,7 +29,7 @@ pub(super) unsafe fn run(
         return nest_of(tree, count as u64).map(|nest| unsafe { nest.run(target, typed, packed) }).is_some();
     };
     let filled = || members.iter().filter(|member| member.block > 0 && member.child.size() > 0);
-    if members.len().saturating_mul(count) > MOST_MEMBERS
+    if (count > 1 && members.len().saturating_mul(count) > MOST_MEMBERS)
         || !filled().all(|m| nest_of(&m.child, m.block).is_some())
     {
         return false;
