@@ -50,6 +50,19 @@ fn no_load_strays_into_a_long_hole() {
     }
 }
 
+/// Two plans that random types rarely reach.
+#[test]
+fn four_reversed_axes_and_a_large_scattered_first_use() {
+    let word = &basic(Element::U32);
+    let axes = [(9, 4 * 17 * 3 * 5), (5, 4 * 17 * 3), (3, 4 * 17), (17, 4)];
+    let reversed =
+        axes.iter().fold(word.clone(), |inner, &(count, stride)| hvector(count, 1, stride, &inner));
+    for spec in [reversed, hvector(3, 1, 500_000, &hvector(2001, 3, 132, word))] {
+        check::whole(&Case::new(spec.clone(), 1));
+        check::pieces(&Case::new(spec, 1));
+    }
+}
+
 #[test]
 fn runs_of_every_width() {
     for width in 1..=300 {
