@@ -12,6 +12,7 @@ const SUSPICIOUS_LENGTH: usize = 1 << 24;
 
 /// A pointer through which C receives a result.
 #[repr(transparent)]
+#[derive(Clone, Copy)]
 pub struct Out<T>(*mut T);
 
 /// An [`Out`] that is not null. Calls make theirs first, so that a failure has changed nothing.

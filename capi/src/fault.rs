@@ -71,13 +71,21 @@ impl Fault {
     }
 }
 
-/// Runs the body of the C function of that name, and gives its return code. No panic gets past this.
-///
-/// `catch_unwind` is inlined only if no other function shares the closure, so hot functions call this directly.
+/// Runs the body of the C function of that name, and gives its return code.
 #[inline(always)]
 pub(crate) fn status(function: &'static str, body: impl FnOnce() -> Outcome) -> c_int {
-    let attempt = AssertUnwindSafe(|| body().map_or_else(|fault| fault.report(function), |()| SUCCESS));
-    panic::catch_unwind(attempt).unwrap_or_else(|_| Fault::Panic.report(function))
+    guarded(function, || code(function, body()))
+}
+
+#[inline(always)]
+pub(crate) fn code(function: &'static str, outcome: Outcome) -> c_int {
+    outcome.map_or_else(|fault| fault.report(function), |()| SUCCESS)
+}
+
+/// No panic gets past this. `catch_unwind` is inlined only if no other function shares the closure.
+#[inline(always)]
+pub(crate) fn guarded(function: &'static str, body: impl FnOnce() -> c_int) -> c_int {
+    panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|_| Fault::Panic.report(function))
 }
 
 #[unsafe(no_mangle)]

@@ -44,6 +44,15 @@ impl Info {
         Ok((setting != UNSET).then_some(setting != 0))
     }
 
+    /// `false` also where the answer would take longer.
+    #[inline(always)]
+    pub(crate) fn plainly_allows_misaligned(self) -> bool {
+        // SAFETY: as for `setting`.
+        let is_unset =
+            || unsafe { INFOS.get_near(self.handle()) }.is_some_and(|setting| setting.load(Relaxed) == UNSET);
+        !CHECKS_BY_DEFAULT.load(Relaxed) && (self.0.is_null() || is_unset())
+    }
+
     #[inline(always)]
     pub(crate) fn checks_alignment(self) -> Outcome<bool> {
         Ok(self.alignment_request()?.unwrap_or_else(|| CHECKS_BY_DEFAULT.load(Relaxed)))

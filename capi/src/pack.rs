@@ -5,7 +5,7 @@ use std::ffi::{c_int, c_void};
 use dtpack::Direction::{Pack, Unpack};
 
 use crate::arguments::Out;
-use crate::fault::{Fault, Outcome, status};
+use crate::fault::{Fault, Outcome, code, guarded, status};
 use crate::info::Info;
 use crate::op::Operation;
 use crate::transfer::Transfer;
@@ -14,133 +14,97 @@ use crate::types::{Type, require_initialised};
 /// The only request there is.
 const NULL_REQUEST: u64 = 0;
 
-impl Transfer {
-    #[inline(always)]
-    unsafe fn run_as_request(self, moved: Out<usize>, request: Out<u64>) -> Outcome {
-        let request = request.required("request")?;
-        // SAFETY: the caller's promise.
-        unsafe { self.run(moved) }?;
-        request.set(NULL_REQUEST)
-    }
+/// What a function takes after the arguments that all share.
+trait Ending {
+    /// Refuses it, or gives what completes it once the bytes have moved.
+    fn check(self) -> Outcome<impl FnOnce() -> Outcome>;
+}
 
-    unsafe fn run_on_stream(self, moved: Out<usize>, stream: *mut c_void) -> Outcome {
-        if !stream.is_null() {
-            return Err(Fault::Unsupported("a GPU stream"));
-        }
-        // SAFETY: the caller's promise.
-        unsafe { self.run(moved) }
+impl Ending for () {
+    #[inline(always)]
+    fn check(self) -> Outcome<impl FnOnce() -> Outcome> {
+        Ok(|| Ok(()))
     }
 }
+
+/// A request.
+impl Ending for Out<u64> {
+    #[inline(always)]
+    fn check(self) -> Outcome<impl FnOnce() -> Outcome> {
+        self.required("request").map(|request| || request.set(NULL_REQUEST))
+    }
+}
+
+/// A stream.
+impl Ending for *mut c_void {
+    #[inline(always)]
+    fn check(self) -> Outcome<impl FnOnce() -> Outcome> {
+        if self.is_null() { Ok(|| Ok(())) } else { Err(Fault::Unsupported("a GPU stream")) }
+    }
+}
+
+/// Defines a C function whose common case needs hardly any stack. All else is a jump to a twin.
+macro_rules! transfer_function {
+    ($name:ident, $direction:expr, ($($field:ident: $type:ty),*) $(, $ending:ident: $ending_type:ty)?) => {
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name(
+            $($field: $type,)* moved: Out<usize>, info: Info, op: Operation, $($ending: $ending_type)?
+        ) -> c_int {
+            #[cold]
+            #[inline(never)]
+            unsafe extern "C" fn in_full(
+                $($field: $type,)* moved: Out<usize>, info: Info, op: Operation, $($ending: $ending_type)?
+            ) -> c_int {
+                let transfer = Transfer { direction: $direction, $($field: $field as _,)* info, op };
+                status(stringify!($name), move || {
+                    let complete = Ending::check(($($ending)?))?;
+                    // SAFETY: the C contract.
+                    unsafe { transfer.run_with(moved, |items| items) }?;
+                    complete()
+                })
+            }
+
+            let transfer = Transfer { direction: $direction, $($field: $field as _,)* info, op };
+            // SAFETY: the C contract.
+            guarded(stringify!($name), move || unsafe {
+                if let Ok(place) = moved.required("moved")
+                    && let Ok(complete) = Ending::check(($($ending)?))
+                    && let Some(size) = transfer.try_quickly()
+                {
+                    return code(stringify!($name), place.set(size).and(complete()));
+                }
+                in_full($($field,)* moved, info, op, $($ending)?)
+            })
+        }
+    };
+}
+
+macro_rules! pack_function {
+    ($name:ident $($ending:tt)*) => {
+        transfer_function!($name, Pack, (
+            typed: *const c_void, count: usize, datatype: Type, offset: usize, packed: *mut c_void, length: usize
+        ) $($ending)*);
+    };
+}
+
+macro_rules! unpack_function {
+    ($name:ident $($ending:tt)*) => {
+        transfer_function!($name, Unpack, (
+            packed: *const c_void, length: usize, typed: *mut c_void, count: usize, datatype: Type, offset: usize
+        ) $($ending)*);
+    };
+}
+
+pack_function!(yaksa_pack);
+pack_function!(yaksa_ipack, request: Out<u64>);
+pack_function!(yaksa_pack_stream, stream: *mut c_void);
+unpack_function!(yaksa_unpack);
+unpack_function!(yaksa_iunpack, request: Out<u64>);
+unpack_function!(yaksa_unpack_stream, stream: *mut c_void);
 
 fn check_request(request: u64) -> Outcome {
     require_initialised()?;
     if request == NULL_REQUEST { Ok(()) } else { Err(Fault::BadHandle { kind: "request", handle: request }) }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn yaksa_pack(
-    typed: *const c_void,
-    count: usize,
-    datatype: Type,
-    offset: usize,
-    packed: *mut c_void,
-    length: usize,
-    moved: Out<usize>,
-    info: Info,
-    op: Operation,
-) -> c_int {
-    let transfer = Transfer { direction: Pack, typed, count, datatype, offset, packed, length, info, op };
-    // SAFETY: the C contract.
-    status("yaksa_pack", move || unsafe { transfer.run(moved) })
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn yaksa_ipack(
-    typed: *const c_void,
-    count: usize,
-    datatype: Type,
-    offset: usize,
-    packed: *mut c_void,
-    length: usize,
-    moved: Out<usize>,
-    info: Info,
-    op: Operation,
-    request: Out<u64>,
-) -> c_int {
-    let transfer = Transfer { direction: Pack, typed, count, datatype, offset, packed, length, info, op };
-    // SAFETY: the C contract.
-    status("yaksa_ipack", move || unsafe { transfer.run_as_request(moved, request) })
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn yaksa_pack_stream(
-    typed: *const c_void,
-    count: usize,
-    datatype: Type,
-    offset: usize,
-    packed: *mut c_void,
-    length: usize,
-    moved: Out<usize>,
-    info: Info,
-    op: Operation,
-    stream: *mut c_void,
-) -> c_int {
-    let transfer = Transfer { direction: Pack, typed, count, datatype, offset, packed, length, info, op };
-    // SAFETY: the C contract.
-    status("yaksa_pack_stream", move || unsafe { transfer.run_on_stream(moved, stream) })
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn yaksa_unpack(
-    packed: *const c_void,
-    length: usize,
-    typed: *mut c_void,
-    count: usize,
-    datatype: Type,
-    offset: usize,
-    moved: Out<usize>,
-    info: Info,
-    op: Operation,
-) -> c_int {
-    let transfer = Transfer { direction: Unpack, typed, count, datatype, offset, packed, length, info, op };
-    // SAFETY: the C contract.
-    status("yaksa_unpack", move || unsafe { transfer.run(moved) })
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn yaksa_iunpack(
-    packed: *const c_void,
-    length: usize,
-    typed: *mut c_void,
-    count: usize,
-    datatype: Type,
-    offset: usize,
-    moved: Out<usize>,
-    info: Info,
-    op: Operation,
-    request: Out<u64>,
-) -> c_int {
-    let transfer = Transfer { direction: Unpack, typed, count, datatype, offset, packed, length, info, op };
-    // SAFETY: the C contract.
-    status("yaksa_iunpack", move || unsafe { transfer.run_as_request(moved, request) })
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn yaksa_unpack_stream(
-    packed: *const c_void,
-    length: usize,
-    typed: *mut c_void,
-    count: usize,
-    datatype: Type,
-    offset: usize,
-    moved: Out<usize>,
-    info: Info,
-    op: Operation,
-    stream: *mut c_void,
-) -> c_int {
-    let transfer = Transfer { direction: Unpack, typed, count, datatype, offset, packed, length, info, op };
-    // SAFETY: the C contract.
-    status("yaksa_unpack_stream", move || unsafe { transfer.run_on_stream(moved, stream) })
 }
 
 #[unsafe(no_mangle)]

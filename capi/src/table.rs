@@ -63,6 +63,16 @@ impl<T, const HALF: u32> Table<T, HALF> {
         self.occupied_slot(handle).map(|slot| unsafe { (*slot.value.get()).assume_init_ref() })
     }
 
+    /// As [`Self::get`], in fewer registers: it finds only the values in the first slots.
+    ///
+    /// # Safety
+    /// The same.
+    #[inline(always)]
+    pub unsafe fn get_near(&self, handle: u64) -> Option<&T> {
+        // SAFETY: the caller's promise.
+        (((handle as u32 & Self::MASK) as usize) < NEAR).then(|| unsafe { self.get(handle) })?
+    }
+
     /// `None` if there is no room.
     pub fn insert(&self, value: T) -> Option<u64> {
         let mut ledger = self.lock();

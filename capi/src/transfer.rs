@@ -28,35 +28,26 @@ pub(crate) struct Transfer {
 }
 
 impl Transfer {
-    /// A plain copy with nothing unusual about it runs inline.
+    /// Makes a whole, planned copy with nothing unusual about it, or does nothing.
     ///
     /// # Safety
     /// The buffers must keep the C contract.
     #[inline(always)]
-    pub unsafe fn run(self, moved: Out<usize>) -> Outcome {
-        if let (Some(datatype), Ok(false)) = (self.datatype.find(), self.info.checks_alignment())
-            && self.op == Operation::REPLACE
-            && !self.typed.is_null()
-            && !self.packed.is_null()
-            && self.count != 0
-            && datatype.size() != 0
-        {
-            let items = datatype.items(self.count).whole_elements().allow_misaligned();
-            // SAFETY: the caller's promise.
-            return moved.required("moved")?.set(unsafe { self.move_bytes(items) }?);
-        }
-        std::hint::cold_path();
-        // A copy that cannot be optimised away, so that the arguments go to memory only on this path.
-        let copy = Self { count: std::hint::black_box(self.count), ..self };
-        // SAFETY: the caller's promise.
-        unsafe { copy.run_with(moved, |items| items) }
+    pub unsafe fn try_quickly(self) -> Option<usize> {
+        let (typed, packed) = (self.typed.cast_mut().cast::<u8>(), self.packed.cast_mut().cast::<u8>());
+        let is_plain =
+            self.op == Operation::REPLACE && self.offset == 0 && !typed.is_null() && !packed.is_null();
+        (is_plain && self.info.plainly_allows_misaligned()).then_some(())?;
+        let items = self.datatype.find_near()?.items(self.count).allow_misaligned();
+        // SAFETY: the C contract is what this asks for.
+        unsafe { items.try_raw(self.direction, typed, packed, self.length) }
     }
 
     /// Takes any arguments. `adjust` adds options.
     ///
     /// # Safety
     /// The buffers must keep the C contract.
-    #[inline(never)]
+    #[inline(always)]
     pub unsafe fn run_with(self, moved: Out<usize>, adjust: fn(Items) -> Items) -> Outcome {
         let (datatype, moved) = (self.datatype.get()?, moved.required("moved")?);
         let items = adjust(self.op.apply_to(items_of(datatype, self.count, self.info)?)?);

@@ -33,6 +33,12 @@ impl Type {
     }
 
     #[inline(always)]
+    pub(crate) fn find_near(&self) -> Option<&Datatype> {
+        // SAFETY: as for `find`.
+        unsafe { TYPES.get_near(self.0) }
+    }
+
+    #[inline(always)]
     pub(crate) fn get(&self) -> Outcome<&Datatype> {
         self.find().ok_or_else(|| self.missing())
     }

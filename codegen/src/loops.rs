@@ -22,14 +22,14 @@ pub struct Emitter {
     pub packed_step: Option<TokenStream>,
     /// A power of two.
     pub unroll: usize,
-    /// Whether to read a turn's offsets first, so that none of them waits for a store that another placed.
-    pub reads_ahead: bool,
+    /// Does a whole turn at once, in place of its iterations. It sees their `offsets` from `typed`.
+    pub whole_turn: Option<TokenStream>,
 }
 
 impl Emitter {
     /// The loop with nothing specialised.
     pub fn outer(kind: Loop) -> Self {
-        Self { kind, axis: Axis::Outer, packed_step: None, unroll: 1, reads_ahead: false }
+        Self { kind, axis: Axis::Outer, packed_step: None, unroll: 1, whole_turn: None }
     }
 
     /// The statements that load the loop's operands, and the loop itself. The operands go before any
@@ -56,32 +56,37 @@ impl Emitter {
             let (#step, #count): (usize, usize) = (#packed_step, #iterations);
         };
 
-        let iteration = |index: usize| {
-            let index = number(index);
-            let typed = match self.kind {
-                Loop::Hvector => quote!(step(place, #index, #stride)),
-                Loop::Blkhindx if self.reads_ahead => quote!(typed.wrapping_offset(places[#index] as isize)),
-                Loop::Blkhindx => quote!(typed.wrapping_offset(*place.add(#index) as isize)),
-            };
-            quote!({
-                let (typed, packed) = (#typed, stream.wrapping_add(#index * #step));
-                #body
-            })
-        };
         let turn = |length: usize| {
-            let iterations = (0..length).map(iteration);
+            let (indices, whole) =
+                ((0..length).map(number), self.whole_turn.as_ref().filter(|_| length == self.unroll));
             let length = number(length);
-            let places = (self.kind == Loop::Blkhindx && self.reads_ahead)
-                .then(|| quote!(let places = *place.cast::<[i32; #length]>();));
-            let next = match self.kind {
-                Loop::Hvector => quote!(opaque(step(place, #length, #stride))),
-                Loop::Blkhindx => quote!(place.add(#length)),
+            // Offsets are read first, so that none of them waits for a store that another placed.
+            let (places, next) = match self.kind {
+                Loop::Hvector => {
+                    let indices = indices.clone();
+                    (
+                        quote!((place, [#(#stride.wrapping_mul(#indices)),*])),
+                        quote!(opaque(step(place, #length, #stride))),
+                    )
+                }
+                Loop::Blkhindx => {
+                    (quote!((typed, words::entries::<#length>(place))), quote!(place.add(#length)))
+                }
             };
+            let each = indices.map(|index| {
+                quote!({
+                    let (typed, packed) = (typed.wrapping_offset(offsets[#index]), packed.wrapping_add(#index * #step));
+                    #body
+                })
+            });
+            let moves = whole.cloned().unwrap_or_else(|| each.collect());
             quote! {
-                #places
-                #(#iterations)*
-                (place, stream) = (#next, opaque(stream.wrapping_add(#length * #step)));
+                           {
+            let ((typed, offsets), packed) = (#places, stream);
+            #moves
             }
+                           (place, stream) = (#next, opaque(stream.wrapping_add(#length * #step)));
+                       }
         };
         let leftovers = (0..self.unroll.ilog2()).rev().map(|bit| {
             let (mask, turn) = (number(1 << bit), turn(1 << bit));

@@ -6,9 +6,9 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use crate::catalogue::{Level, Loop, PORTABLE, WIDTHS, Width};
+use crate::catalogue::{BUNDLE_WIDTHS, Level, Loop, PORTABLE, WIDTHS, Width, sorted_widths};
 use crate::loops::{self, Axis, Emitter};
-use crate::routine::{Direction, Routines, number};
+use crate::routine::{Direction, Routines, combinations, number};
 
 /// The loops around a run.
 #[derive(Clone, Copy)]
@@ -26,14 +26,21 @@ impl Shape {
         }
     }
 
-    fn body(self, width: Width, direction: Direction) -> TokenStream {
+    fn body(self, width: Width, direction: Direction, level: &Level) -> TokenStream {
+        let isa = format_ident!("{}", level.isa);
+        let whole_turn = match (width, direction) {
+            (Width::Exact(bytes @ ..=4), Direction::Unpack) => {
+                Some(quote!(words::scatter::<#bytes>(packed, typed, offsets);))
+            }
+            _ => level.gathers(width, direction).then(|| quote!(#isa::gather(typed, offsets, packed);)),
+        };
         let (bytes, one_run) = run_of(width, direction, quote!(kernel.width));
         let innermost = |kind, axis| Emitter {
             kind,
             axis,
             packed_step: Some(quote!(width)),
             unroll: width.unroll(),
-            reads_ahead: axis == Axis::Outer && !direction.is_pack(),
+            whole_turn: whole_turn.clone(),
         };
         let nest = match self {
             Self::Single(only) => innermost(only, Axis::Outer).around(&one_run),
@@ -55,7 +62,10 @@ impl Shape {
 fn run_of(width: Width, direction: Direction, variable: TokenStream) -> (TokenStream, TokenStream) {
     let (ends, size) = (direction.order(quote!(typed), quote!(packed)), number(width.move_bytes()));
     match width {
-        Width::Exact(_) => (quote!(#size), quote!(moves::exact::<#size>(#ends);)),
+        Width::Exact(bytes) => match bytes - width.move_bytes() {
+            0 => (quote!(#size), quote!(moves::exact::<#size>(#ends);)),
+            tail => (quote!(#bytes), quote!(moves::double::<#size, #tail>(#ends, width);)),
+        },
         Width::Double(_, tail) => (variable, quote!(moves::double::<#size, #tail>(#ends, width);)),
         Width::Long => (variable, quote!(moves::long(#ends, width);)),
     }
@@ -63,7 +73,7 @@ fn run_of(width: Width, direction: Direction, variable: TokenStream) -> (TokenSt
 
 /// A loop for each width class, under the walk over sorted runs.
 fn sorted(direction: Direction) -> TokenStream {
-    let arms = WIDTHS.iter().enumerate().map(|(class, &width)| {
+    let arms = sorted_widths().into_iter().enumerate().map(|(class, width)| {
         let (bytes, one_run) = run_of(width, direction, quote!(run.length.into()));
         let unroll = number(width.unroll());
         let each = quote!({
@@ -85,27 +95,32 @@ fn sorted(direction: Direction) -> TokenStream {
     }
 }
 
-/// A loop for each width class, under the walk over fields, whose patterns `permuter` applies.
-pub fn fields(kind: Loop, direction: Direction, permuter: &TokenStream) -> TokenStream {
-    let arms = WIDTHS.iter().enumerate().map(|(class, &width)| {
-        let (class, (_, one_run)) = (number(class), run_of(width, direction, quote!()));
-        quote!(#class => column.for_each(#[inline(always)] |typed, packed| { #one_run }),)
-    });
-    let (listed, pack) = (kind == Loop::Blkhindx, direction.is_pack());
-    quote! {
-        fields::run::<#permuter, #listed, #pack>(kernel, typed, packed, first, count, #[inline(always)] |column, class, width| {
-            match class { #(#arms)* _ => unreachable!() }
+/// The `Combinations` of moves, none above `widest`, for strided items or for those that are `listed`.
+fn bundles(
+    routines: &mut Routines,
+    levels: &[Level],
+    widest: usize,
+    listed: Option<Direction>,
+) -> TokenStream {
+    let (kind, prefix, listed) = match listed {
+        None => (Loop::Hvector, "", quote!(None)),
+        Some(Direction::Pack) => (Loop::Blkhindx, "pack_", quote!(Some(Direction::Pack))),
+        Some(Direction::Unpack) => (Loop::Blkhindx, "unpack_", quote!(Some(Direction::Unpack))),
+    };
+    let widths: Vec<_> = BUNDLE_WIDTHS.into_iter().filter(|&width| width <= widest).collect();
+    combinations(&widths, kind.bundle_moves(), |widths, name| {
+        let moves = widths.iter().enumerate().map(|(index, &width)| {
+            let (index, width) = (number(index), number(width));
+            quote!(moves::exact::<#width>(from[#index], to[#index]);)
         });
-    }
-}
-
-/// The pairs of such kernels, for strided items and for listed ones.
-pub fn field_pairs(routines: &mut Routines, level: &Level, name: &str, permuter: TokenStream) -> TokenStream {
-    let pairs = Loop::ALL.map(|kind| {
-        routines
-            .pair(&format!("{}_{name}", kind.name()), level, |direction| fields(kind, direction, &permuter))
-    });
-    quote!([#(#pairs),*])
+        let body =
+            quote!(bundle::run(kernel, #listed, (typed, packed), first, count, |from, to| { #(#moves)* }););
+        routines.one(
+            &format!("{prefix}{}_bundle_{name}", kind.name()),
+            lowest_with_moves(levels, widths[0]),
+            body,
+        )
+    })
 }
 
 /// The lowest of `levels` whose moves are as wide as those of the highest, or as `bytes`.
@@ -119,7 +134,11 @@ fn table(routines: &mut Routines, levels: &[Level]) -> TokenStream {
     let mut by_width = |shape: Shape| {
         let pairs = WIDTHS.map(|width| {
             let name = format!("{}_{}", shape.name(), width.name());
-            routines.pair(&name, lowest_with_moves(levels, width.move_bytes()), |way| shape.body(width, way))
+            let level = |way| {
+                let gathering = levels.iter().find(|level| level.gathers(width, way));
+                gathering.unwrap_or(lowest_with_moves(levels, width.move_bytes()))
+            };
+            routines.pair_at(&name, level, |way| shape.body(width, way, level(way)))
         });
         quote!([#(#pairs),*])
     };
@@ -139,13 +158,14 @@ fn table(routines: &mut Routines, levels: &[Level]) -> TokenStream {
         loops::hindexed(true, &quote!(moves::any(#ends, block * unit);))
     });
     let sorted = routines.pair("sorted", widest, sorted);
-    let fields = field_pairs(routines, widest, "fields", quote!(fields::NoPatterns));
+    let [strided, pack_listed, unpack_listed] = [None, Some(Direction::Pack), Some(Direction::Unpack)]
+        .map(|listed| bundles(routines, levels, widest.move_bytes, listed));
     quote! {
         Nests {
             contig: #contig,
             hindexed: #hindexed,
             sorted: #sorted,
-            fields: #fields,
+            bundles: (#strided, [#pack_listed, #unpack_listed]),
             single: [#(#single),*],
             double: [#(#double),*],
         }
@@ -182,6 +202,19 @@ fn outer_loops(routines: &mut Routines) -> TokenStream {
     }
 }
 
+/// The index of the first of `widths` that holds `width`.
+fn class_of_width(widths: &[Width]) -> TokenStream {
+    let arms = widths.iter().enumerate().map(|(class, width)| {
+        let (class, least, most) =
+            (number(class), number(*width.bytes().start()), number(*width.bytes().end()));
+        match width {
+            Width::Long => quote!(_ => #class,),
+            _ => quote!(#least..=#most => #class,),
+        }
+    });
+    quote!(match width { #(#arms)* })
+}
+
 pub fn tables(routines: &mut Routines, levels: &[Level]) -> TokenStream {
     let arms: Vec<_> = (1..levels.len())
         .filter(|&top| levels[top].move_bytes > levels[top - 1].move_bytes)
@@ -191,21 +224,20 @@ pub fn tables(routines: &mut Routines, levels: &[Level]) -> TokenStream {
         })
         .collect();
     let baseline = table(routines, &levels[..1]);
-    let classes = WIDTHS.iter().enumerate().map(|(class, width)| {
-        let (class, least, most) =
-            (number(class), number(*width.bytes().start()), number(*width.bytes().end()));
-        match width {
-            Width::Long => quote!(_ => #class,),
-            _ => quote!(#least..=#most => #class,),
-        }
-    });
-    let class_count = number(WIDTHS.len());
+    let (class, sorted_class) = (class_of_width(&WIDTHS), class_of_width(&sorted_widths()));
+    let (class_count, sorted_count) = (number(WIDTHS.len()), number(sorted_widths().len()));
     let outer_loops = outer_loops(routines);
     quote! {
         pub(in crate::kernel) const WIDTH_CLASSES: usize = #class_count;
 
         pub(in crate::kernel) fn width_class(width: usize) -> usize {
-            match width { #(#classes)* }
+            #class
+        }
+
+        pub(in crate::kernel) const SORTED_CLASSES: usize = #sorted_count;
+
+        pub(in crate::kernel) fn sorted_class(width: usize) -> usize {
+            #sorted_class
         }
 
         pub(in crate::kernel) fn nests(isa: Isa) -> &'static Nests {

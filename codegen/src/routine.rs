@@ -32,6 +32,30 @@ pub fn number(value: usize) -> Literal {
     Literal::usize_unsuffixed(value)
 }
 
+/// The `Combinations` of up to `most` of `numbers`. `routine` takes each, with a name for it.
+pub fn combinations(
+    numbers: &[usize],
+    most: usize,
+    mut routine: impl FnMut(&[usize], &str) -> TokenStream,
+) -> TokenStream {
+    let (mut pending, mut entries) = (vec![Vec::new()], BTreeMap::new());
+    while let Some(chosen) = pending.pop() {
+        for &next in numbers
+            .iter()
+            .filter(|next| chosen.len() < most && chosen.last().is_none_or(|last| last >= *next))
+        {
+            let longer = [&chosen[..], &[next]].concat();
+            let name = longer.iter().map(usize::to_string).collect::<Vec<_>>().join("_");
+            let key = (0..4).map(|index| number(longer.get(index).copied().unwrap_or(0)));
+            let routine = routine(&longer, &name);
+            entries.insert(longer.clone(), quote!(([#(#key),*], #routine)));
+            pending.push(longer);
+        }
+    }
+    let entries = entries.into_values();
+    quote!(Combinations(&[#(#entries),*]))
+}
+
 /// The functions so far, by name, so that tables can share one.
 #[derive(Default)]
 pub struct Routines(BTreeMap<String, TokenStream>);
@@ -64,8 +88,18 @@ impl Routines {
         level: &Level,
         body: impl Fn(Direction) -> TokenStream,
     ) -> TokenStream {
-        let pack = self.one(&format!("pack_{name}"), level, body(Direction::Pack));
-        let unpack = self.one(&format!("unpack_{name}"), level, body(Direction::Unpack));
+        self.pair_at(name, |_| level, body)
+    }
+
+    /// The same, with a level for each direction.
+    pub fn pair_at<'l>(
+        &mut self,
+        name: &str,
+        level: impl Fn(Direction) -> &'l Level,
+        body: impl Fn(Direction) -> TokenStream,
+    ) -> TokenStream {
+        let [pack, unpack] = [("pack", Direction::Pack), ("unpack", Direction::Unpack)]
+            .map(|(verb, direction)| self.one(&format!("{verb}_{name}"), level(direction), body(direction)));
         quote!(&[#pack, #unpack])
     }
 

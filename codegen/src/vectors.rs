@@ -5,14 +5,13 @@ use quote::{format_ident, quote};
 
 use crate::catalogue::{Level, Loop, MASKED_MOVES, PERMUTE_WINDOWS, TILE_WIDTHS, Trait, WEAVE_FIELDS};
 use crate::loops::{self, Emitter};
-use crate::nests::{field_pairs, fields};
-use crate::routine::{Direction, Routines, number};
+use crate::routine::{Routines, combinations, number};
 
 fn arguments() -> TokenStream {
     quote!(kernel, typed, packed, first, count)
 }
 
-/// The `MaskedRoutines` of `level`.
+/// The `Access` of `level` with masks.
 fn masked(routines: &mut Routines, level: &Level) -> TokenStream {
     let (isa, arguments) = (format_ident!("{}", level.isa), arguments());
     let mut permutes = |rows: Option<Loop>| {
@@ -51,44 +50,50 @@ fn masked(routines: &mut Routines, level: &Level) -> TokenStream {
         quote!(windows::run::<#isa, #pack>(#arguments);)
     });
     quote! {
-        MaskedRoutines {
+        Access::Masked(MaskedRoutines {
             permute: #permute,
             permute_rows: [#(#permute_rows),*],
             hindexed: &[#(#hindexed),*],
             windows: #windows,
-        }
+        })
     }
 }
 
-/// The `Unit` of `level`.
-fn unit(routines: &mut Routines, level: &Level) -> TokenStream {
-    let (isa, arguments) = (format_ident!("{}", level.isa), arguments());
-    let (access, fields) = if level.traits.contains(&Trait::Masked) {
-        let masked = masked(routines, level);
-        let fields = field_pairs(routines, level, "permute_fields", quote!(permute::WithMasks<#isa>));
-        (quote!(Access::Masked(#masked)), fields)
-    } else {
-        let mut shuffle = |name: String, windows: usize, pack: bool| {
-            routines.one(&name, level, quote!(shuffle::run::<#isa, #windows, #pack>(#arguments);))
+/// The `Access` of `level` without masks.
+fn whole(routines: &mut Routines, level: &Level) -> TokenStream {
+    let isa = format_ident!("{}", level.isa);
+    let pack = Loop::ALL.map(|kind| {
+        let ((windows, vectors), is_listed) = (kind.shuffle_limits(level.move_bytes), kind == Loop::Blkhindx);
+        combinations(&Vec::from_iter(windows), vectors, |windows, name| {
+            let windows = (0..3).map(|vector| number(windows.get(vector).copied().unwrap_or(0)));
+            let body = quote!(shuffle::pack::<#isa, #(#windows),*>(kernel, #is_listed, (typed, packed), first, count););
+            routines.one(&format!("pack_{}_shuffle_{name}", kind.name()), level, body)
+        })
+    });
+    let body = quote!(shuffle::unpack::<#isa>(kernel, (typed, packed), first, count););
+    let unpack = routines.one("unshuffle", level, body);
+    quote!(Access::Whole { pack: [#(#pack),*], unpack: #unpack })
+}
+
+/// The `Unit`s of `level`.
+fn units(routines: &mut Routines, level: &Level) -> Vec<TokenStream> {
+    let isa = format_ident!("{}", level.isa);
+    let unit = |used: &Trait| {
+        let access = match used {
+            Trait::Unmasked => whole(routines, level),
+            Trait::Masked => masked(routines, level),
+            _ => return None,
         };
-        let unpack = shuffle("unpack_shuffle".into(), 1, false);
-        let pack: Vec<_> = PERMUTE_WINDOWS.map(|k| shuffle(format!("pack_shuffle{k}"), k, true)).collect();
-        let fields = Loop::ALL.map(|kind| {
-            let body = fields(kind, Direction::Pack, &quote!(shuffle::WithoutMasks<#isa>));
-            let pack = routines.one(&format!("pack_{}_shuffle_fields", kind.name()), level, body);
-            quote!(&[#pack, Routine::NONE])
-        });
-        (quote!(Access::Whole { pack: &[#(#pack),*], unpack: #unpack }), quote!([#(#fields),*]))
+        Some(quote! {
+            Unit {
+                isa: Isa::#isa,
+                bytes: <#isa as Shuffle>::BYTES,
+                grain: <#isa as Shuffle>::GRAIN,
+                access: #access,
+            }
+        })
     };
-    quote! {
-        Unit {
-            isa: Isa::#isa,
-            bytes: <#isa as Shuffle>::BYTES,
-            grain: <#isa as Shuffle>::GRAIN,
-            fields: #fields,
-            access: #access,
-        }
-    }
+    level.traits.iter().filter_map(unit).collect()
 }
 
 /// The `Weaves` of `level`, if it has any.
@@ -123,9 +128,9 @@ fn tiles(routines: &mut Routines, level: &Level) -> TokenStream {
 }
 
 pub fn tables(routines: &mut Routines, levels: &[Level]) -> TokenStream {
-    let with = |needed: Trait| levels.iter().filter(move |level| level.traits.contains(&needed));
-    let units: Vec<_> = with(Trait::Shuffle).map(|level| unit(routines, level)).collect();
-    let tiles: Vec<_> = with(Trait::Tile).map(|level| tiles(routines, level)).collect();
+    let units: Vec<_> = levels.iter().flat_map(|level| units(routines, level)).collect();
+    let with_tiles = levels.iter().filter(|level| level.traits.contains(&Trait::Tile));
+    let tiles: Vec<_> = with_tiles.map(|level| tiles(routines, level)).collect();
     let weaves: Vec<_> = levels.iter().filter_map(|level| weaves(routines, level)).collect();
     quote! {
         pub(in crate::kernel) static WEAVES: &[Weaves] = &[#(#weaves),*];

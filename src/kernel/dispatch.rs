@@ -1,6 +1,6 @@
 //! The generated kernels, and the tables through which they are found.
 
-use super::{Direction, Isa, Kernel};
+use super::{Axis, Direction, Isa, Kernel};
 
 /// Runs `count` iterations of a kernel's outer loop from `first`. See [`Kernel::run`].
 pub(super) type Entry = unsafe fn(&Kernel, typed: *mut u8, packed: *mut u8, first: usize, count: usize);
@@ -11,10 +11,27 @@ pub(super) struct Routine {
     pub entry: Entry,
 }
 
-impl Routine {
-    /// Stands for a direction that the planner never asks for.
-    #[allow(dead_code, reason = "only levels with shuffles need it")]
-    const NONE: Self = Self { name: "", entry: |_, _, _, _, _| unreachable!("this kernel only packs") };
+/// A routine for each combination of a few numbers. A key lists them from the greatest down, and then zeros.
+#[derive(Clone, Copy)]
+pub(super) struct Combinations(&'static [([u8; 4], Routine)]);
+
+impl Combinations {
+    /// The most numbers in a combination.
+    pub fn longest(self) -> usize {
+        self.0.last().map_or(0, |(key, _)| key.partition_point(|&number| number > 0))
+    }
+
+    pub fn greatest(self) -> usize {
+        self.0.last().map_or(0, |(key, _)| key[0].into())
+    }
+
+    pub fn get(self, numbers: impl Iterator<Item = usize>) -> Routine {
+        let mut key = [0; 4];
+        numbers
+            .enumerate()
+            .for_each(|(index, number)| key[index] = number.try_into().expect("a small number"));
+        self.0[self.0.binary_search_by_key(&key, |entry| entry.0).expect("a combination that is generated")].1
+    }
 }
 
 /// Indexed by [`Direction`].
@@ -27,7 +44,8 @@ pub(super) struct Nests {
     pub contig: Pair,
     pub hindexed: Pair,
     pub sorted: Pair,
-    pub fields: [Pair; 2],
+    /// By their widths: for strided items, and for listed ones in each direction.
+    pub bundles: (Combinations, [Combinations; 2]),
     pub single: [ByWidth; 2],
     pub double: [[ByWidth; 2]; 2],
 }
@@ -39,8 +57,6 @@ pub(crate) struct Unit {
     pub bytes: usize,
     /// The length of a lane.
     pub grain: usize,
-    /// By the kind of loop.
-    pub(super) fields: [Pair; 2],
     pub(super) access: Access,
 }
 
@@ -50,7 +66,8 @@ pub(super) enum Access {
     Masked(MaskedRoutines),
     /// Whole vectors only, so typed memory can be written only where it has no holes.
     Whole {
-        pack: &'static [Routine],
+        /// By the kind of loop, and by the number of windows for each vector.
+        pack: [Combinations; 2],
         unpack: Routine,
     },
 }
@@ -83,6 +100,22 @@ pub(super) struct Tiles {
 impl Unit {
     pub fn is_masked(&self) -> bool {
         matches!(self.access, Access::Masked(_))
+    }
+
+    /// How many vectors of typed memory can make one of the stream.
+    pub fn most_windows(&self) -> usize {
+        match &self.access {
+            Access::Masked(routines) => routines.permute.len(),
+            Access::Whole { pack, .. } => pack[0].greatest(),
+        }
+    }
+
+    /// How many vectors of the stream one kernel makes for each group of items along `outer`.
+    pub fn most_vectors(&self, outer: &Axis) -> usize {
+        match &self.access {
+            Access::Masked(_) => 1,
+            Access::Whole { pack, .. } => pack[outer.kind()].longest(),
+        }
     }
 
     pub(super) fn masked(&self) -> Option<&MaskedRoutines> {
@@ -128,9 +161,14 @@ impl Target {
         generated::UNITS.iter().rev().filter(move |unit| unit.isa <= self.isa)
     }
 
-    /// The unit that shuffles bytes without masks.
-    pub fn unmasked_unit(self) -> Option<&'static Unit> {
-        self.units().find(|unit| !unit.is_masked())
+    pub(super) fn bundles(self, outer: &Axis) -> Combinations {
+        let (strided, listed) = self.nests().bundles;
+        if outer.offsets.is_some() { listed[self.direction as usize] } else { strided }
+    }
+
+    /// Widest first.
+    pub fn unmasked_units(self) -> impl Iterator<Item = &'static Unit> {
+        self.units().filter(|unit| !unit.is_masked())
     }
 
     /// The widest unit whose masked moves are worth using.
@@ -157,7 +195,7 @@ pub(super) mod generated {
     use crate::kernel::axis::{opaque, step};
     use crate::kernel::vector::weave::Weaver;
     use crate::kernel::vector::{self, Shuffle, Tile, permute, shuffle, transpose, weave, windows};
-    use crate::kernel::{fields, moves, sorted};
+    use crate::kernel::{bundle, moves, sorted, words};
 
     include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
 }

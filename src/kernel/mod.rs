@@ -4,13 +4,14 @@
 
 mod axis;
 mod bands;
+mod bundle;
 pub(crate) mod cache;
 mod dispatch;
 pub(crate) mod element;
-mod fields;
 mod isa;
 mod moves;
 mod nest;
+mod passes;
 mod sorted;
 mod streams;
 #[cfg_attr(
@@ -18,6 +19,7 @@ mod streams;
     allow(dead_code, reason = "x86 uses it all")
 )]
 mod vector;
+mod words;
 
 cfg_if::cfg_if! {
     if #[cfg(any(target_arch = "x86", target_arch = "x86_64"))] {
@@ -35,14 +37,16 @@ cfg_if::cfg_if! {
 use std::sync::Arc;
 
 pub(crate) use axis::Axis;
+pub(crate) use bundle::Move;
 use dispatch::Routine;
 pub(crate) use dispatch::{Target, Unit};
-pub(crate) use fields::{Action, Field};
 pub use isa::Isa;
+pub(crate) use passes::Pass;
 use smallvec::SmallVec;
 pub(crate) use sorted::{SortedRuns, Sorter};
 pub(crate) use streams::Streams;
-pub(crate) use vector::pattern::{Cover, Pattern, Readable};
+pub(crate) use vector::pattern::{Cover, Readable};
+pub(crate) use vector::shuffle::GroupSize;
 pub(crate) use vector::windows::Windows;
 
 /// Which way bytes move.
@@ -105,12 +109,14 @@ enum Extra {
     Sequence(Vec<(isize, usize)>),
     /// It calls this kernel at each place of the inner axis.
     Slice(Box<Kernel>),
-    Fields(Vec<Field>),
+    Bundle(Box<bundle::Bundle>),
+    Passes(Vec<Pass>),
+    Group(Box<vector::shuffle::Group>),
     Streams(Box<Streams>),
     /// It calls the fallback for so many iterations at a time.
     Ahead(usize),
     Sorted(Arc<SortedRuns>),
-    Pattern(Arc<Pattern>),
+    Pattern(Arc<vector::pattern::Pattern>),
     Windows(Arc<Windows>),
     Weave(Box<vector::weave::Weave>),
 }
@@ -170,11 +176,11 @@ impl Kernel {
         Self { parts: part.into_iter().collect(), ..self }
     }
 
-    /// Whether this kernel, or one of its fields, applies a pattern.
+    /// Whether this kernel, or one of its passes, applies a pattern.
     pub fn permutes(&self) -> bool {
         match &self.extra {
-            Extra::Fields(fields) => fields.iter().any(|field| field.action.pattern().is_some()),
-            extra => matches!(extra, Extra::Pattern(_)),
+            Extra::Passes(passes) => passes.iter().any(|pass| pass.kernel.permutes()),
+            extra => matches!(extra, Extra::Pattern(_) | Extra::Group(_)),
         }
     }
 
@@ -187,6 +193,7 @@ impl Kernel {
         match &self.extra {
             Extra::Calls | Extra::Sequence(_) => self.parts.iter().map(Arc::as_ref).collect(),
             Extra::Slice(slice) => vec![slice],
+            Extra::Passes(passes) => passes.iter().map(|pass| &pass.kernel).collect(),
             Extra::Streams(streams) => {
                 streams.kernel.as_ref().or(self.fallback.as_deref()).into_iter().collect()
             }

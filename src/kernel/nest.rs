@@ -59,6 +59,11 @@ impl Kernel {
         Self { parts, extra: Extra::Sequence(places), ..Self::new(routine, outer) }
     }
 
+    /// Whether each run of an iteration takes an entry from a list.
+    pub fn has_inner_list(&self) -> bool {
+        self.inner.offsets.is_some()
+    }
+
     /// The one axis of a kernel made by [`Self::single`], also behind a shuffle that is not worth a call.
     pub fn as_single(&self) -> Option<&Axis> {
         match (&self.extra, &self.fallback) {
@@ -67,7 +72,7 @@ impl Kernel {
                 None
             }
             (Extra::None, _) => (self.width == self.outer.packed_step).then_some(&self.outer),
-            (Extra::Pattern(_), Some(plain)) if self.outer.count <= MOST_RUNS_IN_LINE => plain.as_single(),
+            (Extra::Group(_), Some(plain)) if self.outer.count <= MOST_RUNS_IN_LINE => plain.as_single(),
             _ => None,
         }
     }

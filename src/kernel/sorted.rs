@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::cache::{LINE, PRIVATE};
-use super::dispatch::generated::{WIDTH_CLASSES, width_class};
+use super::dispatch::generated::{SORTED_CLASSES, sorted_class};
 use super::{Axis, Direction, Extra, Kernel, Run, Target, arch};
 
 /// Both sides of a chunk stay in the first-level cache while its classes take turns.
@@ -93,19 +93,19 @@ impl Sorter {
 
     fn close_chunk(&mut self) {
         let Self { sorted, pending, .. } = self;
-        let (mut next, mut end) = ([0; WIDTH_CLASSES], sorted.moves.len());
+        let (mut next, mut end) = ([0; SORTED_CLASSES], sorted.moves.len());
         self.has_failed |= end + pending.len() > self.most_moves;
         if self.has_failed {
             return;
         }
-        pending.iter().for_each(|run| next[width_class(run.length.into())] += 1);
+        pending.iter().for_each(|run| next[sorted_class(run.length.into())] += 1);
         for (class, next) in next.iter_mut().enumerate().filter(|(_, moves)| **moves > 0) {
             sorted.batches.push(Batch { class: class as u16, moves: *next as u16 });
             (*next, end) = (end, end + *next);
         }
         sorted.moves.resize(end, Move::default());
         for &run in &*pending {
-            let place = &mut next[width_class(run.length.into())];
+            let place = &mut next[sorted_class(run.length.into())];
             sorted.moves[*place] = run;
             *place += 1;
         }

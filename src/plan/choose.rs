@@ -106,7 +106,7 @@ impl Chooser {
             // Joining runs must save enough moves to make up for the larger entries.
             let sorted = || {
                 self.sorted(form, || {
-                    Some(joined()).filter(|&runs| body.size <= 8 && runs <= form.runs * 2 / 3)
+                    Some(joined()).filter(|&runs| body.size <= 8 && runs <= form.runs * 2 / 5)
                 })
             };
             if let Some(kernel) = self.windows(form, runs, if one_move { 25 } else { 60 }).or_else(sorted) {

@@ -23,9 +23,10 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use choose::{Chooser, Effort};
 pub use explain::Explanation;
 use form::Form;
+use items::ItemLoop;
 use normalise::{View, normalise};
 
-use crate::kernel::{Direction, Isa, Kernel, Target};
+use crate::kernel::{Axis, Direction, Isa, Kernel, Target};
 use crate::tree::Node;
 use crate::{Result, check};
 
@@ -36,7 +37,9 @@ const MIXED_PATTERNS_REPAID: usize = 256;
 
 /// The kernels for one direction, and for either one item or any greater number.
 pub(crate) struct Plan {
+    /// For whole items, and for pieces unless they have their own.
     kernel: Kernel,
+    for_pieces: Option<Box<Kernel>>,
     /// Of the kernel's outer loop.
     iterations_per_item: usize,
     item_size: usize,
@@ -52,9 +55,18 @@ impl Plan {
         let kernel = Chooser::new(target, effort).kernel(&form);
         let (item_size, direction) = (tree.size() as usize, target.direction);
         let most_items = form.size / item_size;
+        // One item of a few fields needs no loop over them.
+        let once = Axis::strided(1, 0, item_size);
+        let is_record = effort == Effort::Everything && most_items == 1 && form.runs <= 4;
+        let (kernel, for_pieces) =
+            match is_record.then(|| ItemLoop::new(target, &once, &form)?.bundled()).flatten() {
+                Some(bundle) => (bundle, Some(Box::new(kernel))),
+                None => (kernel, None),
+            };
         Self {
             iterations_per_item: kernel.iterations() / most_items,
             kernel,
+            for_pieces,
             item_size,
             most_items,
             direction,
@@ -84,8 +96,9 @@ impl Plan {
     /// The bytes must lie within items that the plan is for, and both sides must be valid for them.
     #[inline]
     pub unsafe fn run(&self, typed: *mut u8, packed: *mut u8, bytes: Range<usize>) {
+        let kernel = self.for_pieces.as_deref().unwrap_or(&self.kernel);
         // SAFETY: the caller's promise, and the kernel was chosen for this form.
-        unsafe { walk::walk(&self.form, &self.kernel, self.direction, typed, packed, bytes) }
+        unsafe { walk::walk(&self.form, kernel, self.direction, typed, packed, bytes) }
     }
 }
 

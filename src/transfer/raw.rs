@@ -60,7 +60,42 @@ impl Items<'_> {
         unsafe { self.transfer(Direction::Unpack, base, offset, packed.cast_mut(), length) }
     }
 
-    /// Keeps in line only what a planned, whole transfer needs.
+    /// Copies all items, if the type is planned for that and [`Self::pack_raw`] or [`Self::unpack_raw`] would do
+    /// the same from offset 0. Otherwise it does nothing. This suits a wrapper with a slow path of its own.
+    ///
+    /// ```
+    /// use dtpack::{Datatype, Direction};
+    ///
+    /// let (byte, mut typed, mut packed) = (Datatype::of::<u8>(), *b"ab", [0; 2]);
+    /// // SAFETY: both arrays have two bytes.
+    /// let mut attempt = || unsafe { byte.items(2).try_raw(Direction::Pack, typed.as_mut_ptr(), packed.as_mut_ptr(), 2) };
+    /// assert_eq!(attempt(), None);
+    /// byte.items(2).explain(Direction::Pack)?;
+    /// assert_eq!(attempt(), Some(2));
+    /// # Ok::<(), dtpack::Error>(())
+    /// ```
+    ///
+    /// # Safety
+    /// As for those two.
+    #[inline(always)]
+    pub unsafe fn try_raw(
+        &self,
+        direction: Direction,
+        base: *mut u8,
+        packed: *mut u8,
+        limit: usize,
+    ) -> Option<usize> {
+        let plan = self.datatype.plans.ready(direction, self.count)?;
+        let size = plan.stream_size(self.count)?;
+        let is_plain = (limit == size || (direction == Direction::Pack && limit > size))
+            && self.only_copies()
+            && !self.may_split(size)
+            && (!self.checks_alignment || check::is_aligned(self.tree(), self.count, self.address(base)));
+        // SAFETY: the plan is for this count, and the caller vouches for both sides.
+        is_plain.then(|| unsafe { plan.run_whole(self.first_byte(base), packed, self.count) })?;
+        Some(size)
+    }
+
     #[inline(always)]
     pub(super) unsafe fn transfer(
         &self,
@@ -70,20 +105,16 @@ impl Items<'_> {
         packed: *mut u8,
         limit: usize,
     ) -> Result<usize> {
-        if let Some(plan) = self.datatype.plans.ready(direction, self.count)
-            && let Some(size) = plan.stream_size(self.count)
-            && offset == 0
-            && (limit == size || (direction == Direction::Pack && limit > size))
-            && self.only_copies()
-            && !self.may_split(size)
-            && (!self.checks_alignment || check::is_aligned(self.tree(), self.count, self.address(base)))
-        {
-            // SAFETY: the plan is for this count, and the caller vouches for both sides.
-            unsafe { plan.run_whole(self.first_byte(base), packed, self.count) };
-            return Ok(size);
-        }
         // SAFETY: the caller's promise.
-        unsafe { Self::transfer_any(*self, direction, base, offset, packed, limit) }
+        unsafe {
+            if offset == 0
+                && let Some(size) = self.try_raw(direction, base, packed, limit)
+            {
+                return Ok(size);
+            }
+            std::hint::cold_path();
+            Self::transfer_any(*self, direction, base, offset, packed, limit)
+        }
     }
 
     #[cfg(not(feature = "rayon"))]

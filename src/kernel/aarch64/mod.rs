@@ -5,6 +5,7 @@
 
 use std::arch::aarch64::*;
 use std::arch::{asm, is_aarch64_feature_detected};
+use std::mem::MaybeUninit;
 
 use super::Isa;
 use super::vector::weave::Weaver;
@@ -65,9 +66,12 @@ impl Tile for Neon {
     type Vector = uint8x16_t;
     const LANES: usize = 1;
 
-    #[inline(always)]
-    unsafe fn load_lanes(from: *const u8, _: isize) -> uint8x16_t {
-        Self::load(from)
+    #[inline]
+    #[target_feature(enable = "neon")]
+    unsafe fn freeze(bytes: MaybeUninit<uint8x16_t>) -> uint8x16_t {
+        let value;
+        asm!("/* {:q} */", inout(vreg) bytes => value, options(pure, nomem, nostack, preserves_flags));
+        value
     }
 
     #[inline(always)]
@@ -92,4 +96,9 @@ impl Tile for Neon {
     }
 }
 
-impl Weaver for Neon {}
+impl Weaver for Neon {
+    #[inline(always)]
+    unsafe fn blend(so_far: uint8x16_t, source: uint8x16_t, mask: uint8x16_t) -> uint8x16_t {
+        vbslq_u8(mask, source, so_far)
+    }
+}

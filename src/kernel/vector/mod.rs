@@ -10,6 +10,11 @@ pub(super) mod transpose;
 pub(super) mod weave;
 pub(super) mod windows;
 
+use std::mem::MaybeUninit;
+
+use super::axis::step;
+use super::moves;
+
 /// The longest vector, in bytes.
 const MAX_BYTES: usize = 64;
 
@@ -50,6 +55,12 @@ pub(super) trait Shuffle {
     const GRAIN: usize;
 
     unsafe fn load(from: *const u8) -> Self::Vector;
+    /// Assembly hides an address from the optimiser, so this leaves the addition to the load.
+    #[inline(always)]
+    unsafe fn load_at(from: *const u8, offset: isize) -> Self::Vector {
+        // SAFETY: the caller's promise.
+        unsafe { Self::load(from.wrapping_offset(offset)) }
+    }
     unsafe fn store(to: *mut u8, value: Self::Vector);
     unsafe fn table(lanes: &Lanes) -> Self::Vector;
     /// The lanes of `source` that `table` takes, as a start for `merge`.
@@ -75,8 +86,23 @@ pub(super) trait Tile {
     type Vector: Copy;
     const LANES: usize;
 
-    /// Loads lane `i` from `from + i * pitch`.
-    unsafe fn load_lanes(from: *const u8, pitch: isize) -> Self::Vector;
+    /// Whatever `bytes` hold, as a value.
+    unsafe fn freeze(bytes: MaybeUninit<Self::Vector>) -> Self::Vector;
+
+    /// Loads lane `i` from `from + i * pitch`. These must be data, which may be padding but not a hole.
+    #[inline(always)]
+    unsafe fn load_lanes(from: *const u8, pitch: isize) -> Self::Vector {
+        let mut bytes = MaybeUninit::<Self::Vector>::uninit();
+        // SAFETY: the caller vouches for the lanes, which fill the vector.
+        unsafe {
+            for lane in 0..Self::LANES {
+                let to = bytes.as_mut_ptr().cast::<u8>().add(16 * lane);
+                moves::exact::<16>(step(from.cast_mut(), lane, pitch), to);
+            }
+            Self::freeze(bytes)
+        }
+    }
+
     unsafe fn store_lanes(to: *mut u8, value: Self::Vector);
     /// Within each lane, interleaves the `W`-byte elements of the low halves, and of the high halves.
     unsafe fn zip<const W: usize>(a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];

@@ -59,16 +59,14 @@ impl Readable {
 
 /// The windows in which some runs lie.
 pub(crate) struct Cover {
-    unit: &'static Unit,
+    pub unit: &'static Unit,
     /// With their places in the stream, by typed offset.
     runs: SmallVec<[(Run, usize); 16]>,
-    starts: SmallVec<[i64; Self::MOST_WINDOWS]>,
+    starts: SmallVec<[i64; 4]>,
     bytes: usize,
 }
 
 impl Cover {
-    pub const MOST_WINDOWS: usize = 4;
-
     /// Covers `runs`, which come in the stream's order, if `unit` can move them as one vector.
     pub fn new(unit: &'static Unit, runs: impl Iterator<Item = Run>, readable: &Readable) -> Option<Self> {
         let mut cover = Self { unit, runs: SmallVec::new(), starts: SmallVec::new(), bytes: 0 };
@@ -84,9 +82,10 @@ impl Cover {
         let (bytes, mut covered) = (unit.bytes as i64, i64::MIN);
         for (run, _) in &cover.runs {
             while covered < run.end() {
-                (cover.starts.len() < Self::MOST_WINDOWS).then_some(())?;
+                (cover.starts.len() < unit.most_windows()).then_some(())?;
                 let next = covered.max(run.offset);
                 let start = if unit.is_masked() { next } else { readable.load_at(next, bytes)? };
+                (start & (unit.grain as i64 - 1) == 0).then_some(())?;
                 cover.starts.push(start);
                 covered = start.saturating_add(bytes);
             }
@@ -100,10 +99,17 @@ impl Cover {
 
     /// The tables, for runs that are those of so many `items`.
     pub fn pattern(&self, items: usize) -> Pattern {
-        let Self { unit, bytes, .. } = *self;
+        let mut windows = Vec::new();
+        self.add_windows(&mut windows);
+        Pattern { unit: self.unit, windows, items, bytes: self.bytes }
+    }
+
+    pub(super) fn add_windows(&self, all: &mut Vec<Window>) {
+        let (unit, earlier) = (self.unit, all.len());
         let blank =
             |&start| Window { offset: start as isize, gather: Lanes::COUNTING, positions: Lanes::HOLES };
-        let mut windows: Vec<_> = self.starts.iter().map(blank).collect();
+        all.extend(self.starts.iter().map(blank));
+        let windows = &mut all[earlier..];
         let (mut current, shift) = (0, unit.grain.ilog2());
         for &(run, position) in &self.runs {
             for byte in (0..run.length >> shift).map(|lane| lane << shift) {
@@ -117,7 +123,6 @@ impl Cover {
                 windows[current].positions.0[lane] = stream_lane as u8;
             }
         }
-        Pattern { unit, windows, items, bytes }
     }
 }
 
@@ -125,9 +130,5 @@ impl Pattern {
     #[inline(always)]
     pub(super) fn windows<const K: usize>(&self) -> &[Window; K] {
         self.windows.first_chunk().expect("the loop was chosen by the number of windows")
-    }
-
-    pub(in crate::kernel) fn window_count(&self) -> usize {
-        self.windows.len()
     }
 }

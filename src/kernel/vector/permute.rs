@@ -7,16 +7,15 @@
 //!
 //! Masks keep loads and stores to the data. A last, shorter group only needs narrower masks.
 
-use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::pattern::Pattern;
 use super::{Lanes, Masked};
-use crate::kernel::fields::{Column, Permuter};
 use crate::kernel::{Axis, Extra, Kernel, Target};
 
 impl Kernel {
-    /// Applies a masked `pattern` along `outer`. A listed axis needs a pattern of one item.
+    /// Applies a masked `pattern` along `outer`. A pattern of one item may be only part of it, and a listed axis
+    /// needs such a pattern.
     pub fn permute(target: Target, outer: Axis, pattern: Pattern) -> Self {
         if outer.offsets.is_some() {
             let inner = Axis::strided(1, 0, pattern.bytes);
@@ -142,7 +141,7 @@ impl<V: Masked, const K: usize, const PACK: bool> Row<V, K, PACK> {
                 rest: Masks::new(pattern, rest * axis.packed_step),
                 has_rest: rest > 0,
                 group_stride: axis.stride.wrapping_mul(pattern.items as isize),
-                group_step: pattern.bytes,
+                group_step: pattern.items * axis.packed_step,
             }
         }
     }
@@ -159,23 +158,6 @@ impl<V: Masked, const K: usize, const PACK: bool> Row<V, K, PACK> {
         if self.has_rest {
             // SAFETY: these select the bytes of the items that are left.
             unsafe { self.tables.group(typed, packed, &self.rest) };
-        }
-    }
-}
-
-/// Moves fields under masks.
-pub(in crate::kernel) struct WithMasks<V>(PhantomData<V>);
-
-impl<V: Masked> Permuter for WithMasks<V> {
-    #[inline(always)]
-    unsafe fn permute<const K: usize, const PACK: bool>(pattern: &Pattern, column: Column) {
-        // SAFETY: the masks select the pattern's bytes, for which the caller vouches.
-        unsafe {
-            let (tables, masks) = (Tables::<V, K, PACK>::new(pattern), Masks::new(pattern, pattern.bytes));
-            column.for_each(
-                #[inline(always)]
-                |typed, packed| tables.group(typed, packed, &masks),
-            );
         }
     }
 }

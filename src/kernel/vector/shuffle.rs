@@ -1,126 +1,226 @@
 //! Short repeating patterns without masks. Every store is a whole vector, so its side must have no holes.
 //!
-//! What a store writes beyond its group belongs to the next items, whose own stores follow.
+//! A group of items fills up to three vectors of the stream. What a store writes beyond its group belongs to
+//! the next items, whose own stores follow.
 
-use std::marker::PhantomData;
-use std::sync::Arc;
+use smallvec::SmallVec;
 
-use super::pattern::Pattern;
+use super::pattern::{Cover, Window};
 use super::{Lanes, Shuffle};
 use crate::kernel::axis::{opaque, step};
 use crate::kernel::dispatch::Access;
-use crate::kernel::fields::{Column, Permuter};
-use crate::kernel::{Direction, Extra, Kernel, Target};
+use crate::kernel::{Axis, Direction, Extra, Kernel, Target};
 
-const UNROLL: usize = 4;
+/// The most vectors that any of the loops stores for a group.
+const VECTORS: usize = 3;
+
+/// How a group of items maps to vectors of the stream.
+pub(in crate::kernel) struct Group {
+    size: GroupSize,
+    /// Where the vectors start in the group's stream.
+    positions: [usize; VECTORS],
+    /// Those of each vector in turn.
+    windows: Vec<Window>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct GroupSize {
+    pub items: usize,
+    /// The items, from the group's first, that hold all its windows and whose stream holds all its vectors.
+    pub reach: usize,
+}
 
 impl Kernel {
-    /// Moves this kernel's strided items with an unmasked `pattern`, while a vector of the stream is left.
-    /// Its windows may reach into the items that those bytes belong to. To unpack, there must be one window,
-    /// and the items must fill it.
-    pub fn shuffle(self, target: Target, mut pattern: Pattern) -> Self {
-        let Access::Whole { pack, unpack } = pattern.unit.access else { unreachable!("there are no masks") };
-        let routine = match (target.direction, &mut pattern.windows[..]) {
-            (Direction::Pack, windows) => pack[windows.len() - 1],
-            (Direction::Unpack, [window]) => {
+    /// Moves groups of items along `outer` as unmasked `vectors`, each at its position in the stream. `rest`
+    /// takes the last items, which are fewer than a group reaches. To unpack, there must be one window, and
+    /// strided items must fill it.
+    pub fn shuffle(
+        target: Target,
+        outer: Axis,
+        size: GroupSize,
+        vectors: &[(usize, Cover)],
+        rest: Option<Self>,
+    ) -> Self {
+        assert!(outer.is_narrow() && (size.items == 1 || outer.offsets.is_none()));
+        assert!((1..=size.reach).contains(&size.items) && (size.reach == 1 || rest.is_some()));
+        let unit = vectors[0].1.unit;
+        let Access::Whole { pack, unpack } = unit.access else { unreachable!("there are no masks") };
+        let mut vectors: SmallVec<[_; VECTORS]> = vectors.iter().collect();
+        vectors.sort_by_key(|(_, cover)| std::cmp::Reverse(cover.windows()));
+        let mut group = Group { size, positions: [0; VECTORS], windows: Vec::new() };
+        for (index, (position, cover)) in vectors.iter().enumerate() {
+            assert!(
+                std::ptr::eq(cover.unit, unit) && position + unit.bytes <= size.reach * outer.packed_step
+            );
+            group.positions[index] = *position;
+            cover.add_windows(&mut group.windows);
+        }
+
+        let bytes = size.items * outer.packed_step;
+        let routine = match (target.direction, &mut group.windows[..]) {
+            (Direction::Pack, _) => pack[outer.kind()].get(vectors.iter().map(|(_, cover)| cover.windows())),
+            (Direction::Unpack, [window]) if outer.offsets.is_none() => {
                 // Where items descend, so must the excess.
-                let excess = if self.outer.stride < 0 { pattern.unit.bytes - pattern.bytes } else { 0 };
-                let lanes = window.positions.0.into_iter().filter(|&lane| usize::from(lane) < pattern.bytes);
-                let first = window.positions.0.iter().take_while(|&&lane| usize::from(lane) >= pattern.bytes);
-                window.offset += first.count() as isize - excess as isize;
-                window.gather = Lanes::COUNTING;
-                lanes.enumerate().for_each(|(to, from)| window.gather.take(excess + to, from.into()));
+                let excess = if outer.stride < 0 { unit.bytes - bytes } else { 0 };
+                window.invert(bytes / unit.grain, excess / unit.grain, unit.grain);
                 unpack
             }
             (Direction::Unpack, _) => unreachable!("adjacent items need one window"),
         };
-        self.fronted_by(routine, Extra::Pattern(Arc::new(pattern)))
+        Self {
+            extra: Extra::Group(Box::new(group)),
+            fallback: rest.map(Box::new),
+            ..Self::new(routine, outer)
+        }
     }
 }
 
-/// A pattern of `K` windows, in registers.
+impl Window {
+    /// Makes `gather` take the stream's first `lanes` into this window, after `excess` lanes.
+    fn invert(&mut self, lanes: usize, excess: usize, grain: usize) {
+        let is_data = |lane: &u8| usize::from(*lane) < lanes;
+        let before_data = self.positions.0.iter().take_while(|lane| !is_data(lane)).count();
+        self.offset += (before_data as isize - excess as isize) * grain as isize;
+        self.gather = Lanes::COUNTING;
+        for (to, from) in self.positions.0.into_iter().filter(is_data).enumerate() {
+            self.gather.take(excess + to, from.into());
+        }
+    }
+}
+
+/// One vector's `K` windows, in registers. Its places are relative to those of the group's first vector.
 struct Tables<V: Shuffle, const K: usize> {
+    position: usize,
     offsets: [isize; K],
     tables: [V::Vector; K],
 }
 
 impl<V: Shuffle, const K: usize> Tables<V, K> {
+    /// Vector `index` of `group`, after whose first `skipped` windows it must have `K`.
     #[inline(always)]
-    unsafe fn new(pattern: &Pattern) -> Self {
-        // SAFETY: the caller has the instruction set.
+    unsafe fn new(group: &Group, index: usize, skipped: usize) -> Self {
+        // SAFETY: the caller has the instruction set, and vouches for the windows.
         unsafe {
             let (mut tables, mut offsets) = ([V::table(&Lanes::COUNTING); K], [0; K]);
-            for (k, window) in pattern.windows::<K>().iter().enumerate() {
-                (tables[k], offsets[k]) = (V::table(&window.gather), window.offset);
+            for k in 0..K {
+                let (first, window) =
+                    (group.windows.get_unchecked(0), group.windows.get_unchecked(skipped + k));
+                (tables[k], offsets[k]) =
+                    (V::table(&window.gather), window.offset.wrapping_sub(first.offset));
             }
-            Self { offsets, tables }
+            Self { position: group.positions[index].wrapping_sub(group.positions[0]), offsets, tables }
         }
     }
 
+    /// The group's first window needs no register for its offset.
     #[inline(always)]
-    unsafe fn group<const PACK: bool>(&self, typed: *mut u8, packed: *mut u8) {
-        let window = |k: usize| typed.wrapping_offset(self.offsets[k]);
-        // SAFETY: the caller vouches for the windows, and for a vector of the stream.
+    unsafe fn pack(&self, typed: *mut u8, packed: *mut u8, is_first: bool) {
+        let Some(&offset) = self.offsets.first() else { return };
+        // SAFETY: the caller vouches for the windows, and for the vector of the stream.
         unsafe {
-            if !PACK {
-                return V::store(window(0), V::permute(V::load(packed), self.tables[0]));
-            }
-            let mut stream = V::permute(V::load(window(0)), self.tables[0]);
+            let first = if is_first { V::load(typed) } else { V::load_at(typed, offset) };
+            let mut stream = V::permute(first, self.tables[0]);
             for k in 1..K {
-                stream = V::merge(stream, V::load(window(k)), self.tables[k]);
+                stream = V::merge(stream, V::load_at(typed, self.offsets[k]), self.tables[k]);
             }
-            V::store(packed, stream);
+            V::store(packed.wrapping_add(self.position), stream);
         }
+    }
+}
+
+/// Packs groups whose vectors have `A`, `B` and `C` windows.
+#[inline(always)]
+pub(in crate::kernel) unsafe fn pack<V: Shuffle, const A: usize, const B: usize, const C: usize>(
+    kernel: &Kernel,
+    is_listed: bool,
+    ends: (*mut u8, *mut u8),
+    first: usize,
+    count: usize,
+) {
+    let Extra::Group(group) = &kernel.extra else { unreachable!() };
+    // SAFETY: the routine was chosen by these numbers of windows, and `each` vouches for both sides.
+    unsafe {
+        let (a, b) = (Tables::<V, A>::new(group, 0, 0), Tables::<V, B>::new(group, 1, A));
+        let c = Tables::<V, C>::new(group, 2, A + B);
+        let unroll = if B == 0 && !is_listed { 4 } else { 1 };
+        group.each(
+            kernel,
+            (is_listed, unroll),
+            ends,
+            first,
+            count,
+            #[inline(always)]
+            |typed, packed| {
+                a.pack(typed, packed, true);
+                b.pack(typed, packed, false);
+                c.pack(typed, packed, false);
+            },
+        );
     }
 }
 
 #[inline(always)]
-pub(in crate::kernel) unsafe fn run<V: Shuffle, const K: usize, const PACK: bool>(
+pub(in crate::kernel) unsafe fn unpack<V: Shuffle>(
     kernel: &Kernel,
-    typed: *mut u8,
-    packed: *mut u8,
+    ends: (*mut u8, *mut u8),
     first: usize,
     count: usize,
 ) {
-    let pattern = kernel.pattern();
-    let (items, group_step) = (pattern.items, pattern.bytes);
-    let group_stride = kernel.outer.stride.wrapping_mul(items as isize);
-    let (mut place, mut stream) = (step(typed, first, kernel.outer.stride), packed);
-    let (mut left, mut done) = (count * kernel.outer.packed_step, 0);
-    // SAFETY: a vector of the stream is left for each group, so the caller vouches for the items in whose
-    // data and short holes its windows lie.
+    let Extra::Group(group) = &kernel.extra else { unreachable!() };
+    // SAFETY: the items fill their window, and `each` vouches for both sides.
     unsafe {
-        let tables = Tables::<V, K>::new(pattern);
-        for groups in [UNROLL, 1] {
-            while left >= (groups - 1) * group_step + V::BYTES {
-                for _ in 0..groups {
-                    tables.group::<PACK>(place, stream);
-                    (place, stream) =
-                        (opaque(place.wrapping_offset(group_stride)), opaque(stream.add(group_step)));
-                }
-                (left, done) = (left - groups * group_step, done + groups * items);
-            }
-        }
-        if left > 0 {
-            kernel.fall_back(typed, stream, first + done, count - done);
-        }
+        let table = V::table(&group.windows[0].gather);
+        group.each(
+            kernel,
+            (false, 4),
+            ends,
+            first,
+            count,
+            #[inline(always)]
+            |typed, packed| V::store(typed, V::permute(V::load(packed), table)),
+        );
     }
 }
 
-/// Packs fields a whole vector of the stream at a time.
-pub(in crate::kernel) struct WithoutMasks<V>(PhantomData<V>);
-
-impl<V: Shuffle> Permuter for WithoutMasks<V> {
+impl Group {
+    /// Calls `visit` with the first window and the first vector of each group, while all that it reaches
+    /// is the caller's.
     #[inline(always)]
-    unsafe fn permute<const K: usize, const PACK: bool>(pattern: &Pattern, column: Column) {
-        const { assert!(PACK) };
-        // SAFETY: the pattern fills a vector of the item's stream, from its data and short holes.
-        unsafe {
-            let tables = Tables::<V, K>::new(pattern);
-            column.for_each(
-                #[inline(always)]
-                |typed, packed| tables.group::<true>(typed, packed),
-            );
+    unsafe fn each(
+        &self,
+        kernel: &Kernel,
+        (is_listed, unroll): (bool, usize),
+        (typed, packed): (*mut u8, *mut u8),
+        first: usize,
+        count: usize,
+        visit: impl Fn(*mut u8, *mut u8),
+    ) {
+        let (stride, size, GroupSize { items, reach }) =
+            (kernel.outer.stride, kernel.outer.packed_step, self.size);
+        let (group_stride, group_step) = (stride.wrapping_mul(items as isize), items * size);
+        let origin = typed.wrapping_offset(self.windows[0].offset);
+        let (mut place, mut stream) = (step(origin, first, stride), packed.wrapping_add(self.positions[0]));
+        let (list, mut next, end) = (kernel.outer.narrow_offsets(), first, first + count);
+        for groups in [unroll, 1].into_iter().take(unroll) {
+            let stop = (end + 1).saturating_sub((groups - 1) * items + reach);
+            while next < stop {
+                for _ in 0..groups {
+                    if is_listed {
+                        // SAFETY: a listed group is one item, which is one of the caller's.
+                        place = opaque(origin.wrapping_offset(unsafe { *list.add(next) } as isize));
+                    }
+                    visit(place, stream);
+                    (place, stream) = (
+                        opaque(place.wrapping_offset(group_stride)),
+                        opaque(stream.wrapping_add(group_step)),
+                    );
+                }
+                next += groups * items;
+            }
+        }
+        if next < end {
+            // SAFETY: these are the last of the caller's items.
+            unsafe { kernel.fall_back(typed, packed.add((next - first) * size), next, end - next) };
         }
     }
 }

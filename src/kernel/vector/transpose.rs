@@ -45,6 +45,14 @@ struct Matrix {
 }
 
 impl Matrix {
+    /// The steps of `unit` bytes that take every row to its next multiple of `boundary`.
+    #[inline(always)]
+    fn to_boundary(self, boundary: usize, unit: usize) -> Option<usize> {
+        let bytes = boundary - self.start.addr() % boundary;
+        (self.pitch.unsigned_abs().is_multiple_of(boundary) && bytes.is_multiple_of(unit))
+            .then_some(bytes / unit)
+    }
+
     #[inline(always)]
     fn at(self, row: usize, byte: usize) -> *mut u8 {
         step(self.start, row, self.pitch).wrapping_add(byte)
@@ -88,40 +96,76 @@ unsafe fn in_bands<V: Tile, const W: usize, const N: usize>(
 ) {
     let tile_rows = V::LANES * N;
     let panel = if rows * columns * W > PRIVATE / 2 { PANEL_BYTES / W } else { rows };
+    // Where all rows lie alike, a short first step brings the bands into line with the cache, and the stores.
+    let first_tiles = source.to_boundary(LINE, 16).filter(|_| columns >= 2 * TILES * N).unwrap_or(TILES);
+    let first_rows =
+        target.to_boundary(16 * V::LANES, W).filter(|_| rows >= 4 * tile_rows).unwrap_or(tile_rows);
     let mut top = 0;
     while top < rows {
         let bottom = if rows - top < 2 * panel { rows } else { top + panel };
         let mut column = 0;
         while column < columns {
             // A last band starts at the first tile that is left to do.
-            let tiles = TILES.min((columns - column).div_ceil(N)).min(columns / N);
+            let tiles = if column == 0 { first_tiles } else { TILES }
+                .min((columns - column).div_ceil(N))
+                .min(columns / N);
             column = column.min(columns - tiles * N);
-            let mut row = top;
-            while row < bottom {
-                row = row.min(bottom - tile_rows);
-                let from = Matrix { start: opaque(source.at(row, column * W)), ..source };
-                let mut to = Matrix { start: opaque(target.at(column, row * W)), ..target };
-                for index in (0..TILES).take_while(|&index| index < tiles) {
-                    // SAFETY: the tile lies inside both matrices.
-                    unsafe { tile::<V, W, N>(Matrix { start: from.at(0, 16 * index), ..from }, to) };
-                    to.start = opaque(to.at(N, 0));
-                }
-                row += tile_rows;
-            }
+            let from = Matrix { start: source.at(top, column * W), ..source };
+            let to = Matrix { start: target.at(column, top * W), ..target };
+            // SAFETY: the band lies inside both matrices, and a panel is no shorter than a tile.
+            unsafe { band::<V, W, N>(from, to, tiles, first_rows, bottom - top) };
             column += tiles * N;
         }
         top = bottom;
     }
 }
 
+/// So many `tiles` side by side, down so many `rows`. The second step starts at row `first_rows`.
+#[inline(always)]
+unsafe fn band<V: Tile, const W: usize, const N: usize>(
+    source: Matrix,
+    target: Matrix,
+    tiles: usize,
+    first_rows: usize,
+    rows: usize,
+) {
+    let (mut from, mut top, mut left, mut advance) =
+        (source.start, target.start, rows - V::LANES * N, first_rows);
+    loop {
+        let mut to = top;
+        for index in (0..TILES).take_while(|&index| index == 0 || index < tiles) {
+            // SAFETY: the tile lies inside the band.
+            unsafe {
+                tile::<V, W, N>(
+                    Matrix { start: from.wrapping_add(16 * index), ..source },
+                    Matrix { start: to, ..target },
+                )
+            };
+            to = opaque(step(to, N, target.pitch));
+        }
+        if left == 0 {
+            return;
+        }
+        let rows = advance.min(left);
+        (from, top) = (opaque(step(from, rows, source.pitch)), opaque(top.wrapping_add(rows * W)));
+        (left, advance) = (left - rows, V::LANES * N);
+    }
+}
+
 #[inline(always)]
 unsafe fn tile<V: Tile, const W: usize, const N: usize>(from: Matrix, to: Matrix) {
     let lane_pitch = from.pitch.wrapping_mul(N as isize);
+    // There are too few registers for the addresses of many rows.
+    let next = |row: *mut u8, pitch| {
+        if N > 4 { opaque(row.wrapping_offset(pitch)) } else { row.wrapping_offset(pitch) }
+    };
     // SAFETY: the caller vouches for `LANES * N` source rows of 16 bytes and `N` target rows of a vector.
     unsafe {
         let mut vectors = [V::load_lanes(from.start, lane_pitch); N];
-        for (row, vector) in vectors.iter_mut().enumerate().skip(1) {
-            *vector = V::load_lanes(from.at(row, 0), lane_pitch);
+        let mut row = from.start;
+        for vector in &mut vectors[1..] {
+            row = next(row, from.pitch);
+            *vector = V::load_lanes(row, lane_pitch);
         }
         // Each perfect shuffle rotates an element's row and column numbers by one bit.
         for _ in 0..N.ilog2() {
@@ -130,8 +174,10 @@ unsafe fn tile<V: Tile, const W: usize, const N: usize>(from: Matrix, to: Matrix
                 [vectors[2 * i], vectors[2 * i + 1]] = V::zip::<W>(before[i], before[i + N / 2]);
             }
         }
-        for (row, vector) in vectors.into_iter().enumerate() {
-            V::store_lanes(to.at(row, 0), vector);
+        let mut row = to.start;
+        for vector in vectors {
+            V::store_lanes(row, vector);
+            row = next(row, to.pitch);
         }
     }
 }

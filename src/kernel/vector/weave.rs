@@ -1,14 +1,19 @@
 //! Transposes with one short side: records of a few fields on one side, a row for each field on the other.
 //!
 //! `F` vectors of records hold one vector of each row, so each output merges lanes from all `F` inputs.
+//! If `F` is odd, no two elements of a row share a lane among the records, so a row needs only one permute.
 
 use super::{Lanes, Shuffle};
+use crate::kernel::axis::step;
 use crate::kernel::dispatch::Weaves;
 use crate::kernel::{Axis, Direction, Extra, Kernel, Target};
 
 /// Shuffles bytes within each span of a vector. The spans work side by side, on records of their own.
 pub(in crate::kernel) trait Weaver: Shuffle {
     const SPAN: usize = Self::BYTES;
+
+    /// Takes the bytes of `source` whose bits are all set in `mask`.
+    unsafe fn blend(so_far: Self::Vector, source: Self::Vector, mask: Self::Vector) -> Self::Vector;
 
     /// Loads span `i` from `from + i * pitch`.
     #[inline(always)]
@@ -37,8 +42,42 @@ pub(in crate::kernel) struct Weave {
     fields: Fields,
     /// Whether records are the source.
     separates: bool,
-    /// For each output, a table for each input.
+    /// The field of each row. An odd weave takes them in the order in which its masks rotate.
+    order: Vec<usize>,
+    /// For each output, a table for each input. An odd weave has a table for each row, and then as many masks.
     tables: Vec<Lanes>,
+}
+
+impl Weave {
+    /// `span` and `width` are powers of two.
+    fn new(side: Fields, separates: bool, fields: usize, width: usize, span: usize) -> Self {
+        let (is_odd, per_span) = (fields % 2 == 1, span / width);
+        let order: Vec<_> =
+            (0..fields).map(|row| if is_odd { row * per_span % fields } else { row }).collect();
+        let mut tables = vec![Lanes::COUNTING; if is_odd { fields } else { fields * fields }];
+        let (lane_bits, within_run) = (span.ilog2(), width - 1);
+        for (row, field) in order.iter().enumerate() {
+            for lane in 0..span {
+                let in_records = (lane & !within_run) * fields + field * width + (lane & within_run);
+                let (vector, record_lane) = (in_records >> lane_bits, in_records & (span - 1));
+                let (output, input, to, from) = if separates {
+                    (row, vector, lane, record_lane)
+                } else {
+                    (vector, row, record_lane, lane)
+                };
+                tables[if is_odd { row } else { output * fields + input }].take(to, from);
+            }
+        }
+        if is_odd {
+            tables.resize(2 * fields, Lanes([0; _]));
+            for (row, &field) in order.iter().enumerate() {
+                for span in tables[fields + row].0.chunks_mut(span) {
+                    span.chunks_mut(width).skip(field).step_by(fields).for_each(|run| run.fill(0xFF));
+                }
+            }
+        }
+        Self { fields: side, separates, order, tables }
+    }
 }
 
 impl Kernel {
@@ -58,28 +97,17 @@ impl Kernel {
             let suits = |weaves: &&Weaves| {
                 width.is_power_of_two()
                     && records * width >= weaves.bytes
-                    && (weaves.span > 16 || fields * width < 16 || (fields == 2 && width < 16))
+                    && (weaves.span > 16
+                        || fields * width <= if fields % 2 == 1 { 24 } else { 12 }
+                        || (fields == 2 && width < 16))
             };
             let weaves = target.weaves().find(suits)?;
             Some((side, fields, weaves.span, *weaves.by_fields.get(fields.checked_sub(2)?)?))
         });
-        let Some((side, fields, lanes, routine)) = choice else { return self };
+        let Some((side, fields, span, routine)) = choice else { return self };
 
         let separates = (side == Fields::Outer) == (target.direction == Direction::Pack);
-        let mut tables = vec![Lanes::COUNTING; fields * fields];
-        // All of these are powers of two but `fields`.
-        let (lane_bits, within_run) = (lanes.ilog2(), width - 1);
-        for field in 0..fields {
-            for lane in 0..lanes {
-                let in_records = (lane & !within_run) * fields + field * width + (lane & within_run);
-                let (vector, record_lane) = (in_records >> lane_bits, in_records & (lanes - 1));
-                match separates {
-                    true => tables[field * fields + vector].take(lane, record_lane),
-                    false => tables[vector * fields + field].take(record_lane, lane),
-                }
-            }
-        }
-        let weave = Extra::Weave(Box::new(Weave { fields: side, separates, tables }));
+        let weave = Extra::Weave(Box::new(Weave::new(side, separates, fields, width, span)));
         Self { inner: inner.clone(), ..self.fronted_by(routine, weave) }
     }
 }
@@ -108,8 +136,8 @@ pub(in crate::kernel) unsafe fn run<V: Weaver, const F: usize>(
     // SAFETY: the rows and the records are the two sides of the first `done` of the caller's iterations.
     unsafe {
         match weave.separates {
-            true => along_rows::<V, F, true>(&weave.tables, records, rows, pitch, row_bytes),
-            false => along_rows::<V, F, false>(&weave.tables, records, rows, pitch, row_bytes),
+            true => along_rows::<V, F, true>(weave, records, rows, pitch, row_bytes),
+            false => along_rows::<V, F, false>(weave, records, rows, pitch, row_bytes),
         }
         if done < count {
             kernel.fall_back(typed, packed.add(done * packed_row), first + done, count - done);
@@ -120,7 +148,7 @@ pub(in crate::kernel) unsafe fn run<V: Weaver, const F: usize>(
 /// `F` rows, `pitch` apart, each of which fills at least a vector.
 #[inline(always)]
 unsafe fn along_rows<V: Weaver, const F: usize, const SEPARATES: bool>(
-    lanes: &[Lanes],
+    weave: &Weave,
     records: *mut u8,
     rows: *mut u8,
     pitch: isize,
@@ -129,29 +157,73 @@ unsafe fn along_rows<V: Weaver, const F: usize, const SEPARATES: bool>(
     // SAFETY: each step covers one vector of each row, inside the row, and the same elements as records.
     // A last step overlaps the one before, which is harmless in a copy.
     unsafe {
-        let mut tables = [[V::table(&Lanes::COUNTING); F]; F];
-        for (table, lanes) in tables.as_flattened_mut().iter_mut().zip(&lanes[..F * F]) {
-            *table = V::table(lanes);
-        }
+        let tables = Tables::<V, F>::new(&weave.tables);
+        let order = weave.order.first_chunk::<F>().expect("the loop was chosen by the number of fields");
+        let rows = order.map(|field| step(rows, field, pitch));
         for byte in (0..row_bytes).step_by(V::BYTES) {
             let byte = byte.min(row_bytes - V::BYTES);
-            let row = |field| crate::kernel::axis::step(rows, field, pitch).wrapping_add(byte);
             let record = |vector: usize| records.wrapping_add(byte * F + vector * V::SPAN);
-            let mut inputs = [tables[0][0]; F];
+            let mut inputs = tables.0[0];
             for (index, input) in inputs.iter_mut().enumerate() {
-                *input =
-                    if SEPARATES { V::load_spans(record(index), F * V::SPAN) } else { V::load(row(index)) };
+                *input = match SEPARATES {
+                    true => V::load_spans(record(index), F * V::SPAN),
+                    false => tables.prepare(V::load_at(rows[index], byte as isize), index),
+                };
             }
-            for (index, tables) in tables.iter().enumerate() {
-                let mut output = V::permute(inputs[0], tables[0]);
-                for input in 1..F {
-                    output = V::merge(output, inputs[input], tables[input]);
-                }
+            for (index, row) in rows.iter().enumerate() {
+                let output = tables.output::<SEPARATES>(&inputs, index);
                 match SEPARATES {
-                    true => V::store(row(index), output),
+                    true => V::store(row.wrapping_add(byte), output),
                     false => V::store_spans(record(index), F * V::SPAN, output),
                 }
             }
+        }
+    }
+}
+
+/// [`Weave::tables`], of which an odd weave fills only two rows. Each method needs the instruction set.
+struct Tables<V: Weaver, const F: usize>([[V::Vector; F]; F]);
+
+impl<V: Weaver, const F: usize> Tables<V, F> {
+    const IS_ODD: bool = F % 2 == 1;
+
+    #[inline(always)]
+    unsafe fn new(lanes: &[Lanes]) -> Self {
+        let lanes = &lanes[..if Self::IS_ODD { 2 * F } else { F * F }];
+        // SAFETY: the caller has the instruction set, and a mask has the bytes of any vector.
+        unsafe {
+            let mut tables = [[V::table(&Lanes::COUNTING); F]; F];
+            for (index, (table, lanes)) in tables.as_flattened_mut().iter_mut().zip(lanes).enumerate() {
+                *table = if Self::IS_ODD && index >= F { V::load(lanes.0.as_ptr()) } else { V::table(lanes) };
+            }
+            Self(tables)
+        }
+    }
+
+    /// A row as an input.
+    #[inline(always)]
+    unsafe fn prepare(&self, row: V::Vector, index: usize) -> V::Vector {
+        // SAFETY: the caller has the instruction set.
+        if Self::IS_ODD { unsafe { V::permute(row, self.0[0][index]) } } else { row }
+    }
+
+    #[inline(always)]
+    unsafe fn output<const SEPARATES: bool>(&self, inputs: &[V::Vector; F], index: usize) -> V::Vector {
+        // The mask of a row in a vector of records.
+        let mask = |input| self.0[1][if SEPARATES { F + index - input } else { F + input - index } % F];
+        // SAFETY: the caller has the instruction set.
+        unsafe {
+            let mut output = match Self::IS_ODD {
+                true => inputs[0],
+                false => V::permute(inputs[0], self.0[index][0]),
+            };
+            for (input, &source) in inputs.iter().enumerate().skip(1) {
+                output = match Self::IS_ODD {
+                    true => V::blend(output, source, mask(input)),
+                    false => V::merge(output, source, self.0[index][input]),
+                };
+            }
+            if Self::IS_ODD && SEPARATES { V::permute(output, self.0[0][index]) } else { output }
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Vectors of 32 bytes, permuted and masked in lanes of four.
 
+use std::mem::MaybeUninit;
+
 use super::intrinsics::*;
-use super::{Ssse3, load};
+use super::{Ssse3, freeze, load};
 use crate::kernel::vector::weave::Weaver;
 use crate::kernel::vector::{Lanes, Masked, Shuffle, Tile};
 
@@ -16,6 +18,12 @@ impl Shuffle for Avx2 {
     #[target_feature(enable = "avx2")]
     unsafe fn load(from: *const u8) -> __m256i {
         load!(ymm_reg, ["vmovdqu {v}, [{p}]"], p = in(reg) from)
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    unsafe fn load_at(from: *const u8, offset: isize) -> __m256i {
+        load!(ymm_reg, ["vmovdqu {v}, [{p} + {s}]"], p = in(reg) from, s = in(reg) offset)
     }
 
     #[inline(always)]
@@ -42,6 +50,17 @@ impl Shuffle for Avx2 {
             _mm256_castsi256_ps(signs),
         );
         _mm256_castps_si256(blend)
+    }
+}
+
+impl Avx2 {
+    /// Moves four runs of four bytes to adjacent places, with one store.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub unsafe fn gather(from: *const u8, offsets: [isize; 4], to: *mut u8) {
+        let [a, b, c, d] =
+            offsets.map(|at| load!(xmm_reg, ["vmovd {v}, [{p} + {s}]"], p = in(reg) from, s = in(reg) at));
+        _mm_storeu_si128(to.cast(), _mm_unpacklo_epi64(_mm_unpacklo_epi32(a, b), _mm_unpacklo_epi32(c, d)));
     }
 }
 
@@ -121,13 +140,8 @@ impl Tile for Avx2 {
 
     #[inline]
     #[target_feature(enable = "avx2")]
-    unsafe fn load_lanes(from: *const u8, pitch: isize) -> __m256i {
-        load!(
-            ymm_reg,
-            ["vmovdqu {v:x}, [{p}]", "vinserti128 {v}, {v}, [{p} + {s}], 1"],
-            p = in(reg) from,
-            s = in(reg) pitch
-        )
+    unsafe fn freeze(bytes: MaybeUninit<__m256i>) -> __m256i {
+        freeze!(ymm_reg, bytes)
     }
 
     #[inline(always)]
@@ -182,6 +196,11 @@ impl Shuffle for Avx2Halves {
 
 impl Weaver for Avx2Halves {
     const SPAN: usize = 16;
+
+    #[inline(always)]
+    unsafe fn blend(so_far: __m256i, source: __m256i, mask: __m256i) -> __m256i {
+        _mm256_blendv_epi8(so_far, source, mask)
+    }
 
     #[inline(always)]
     unsafe fn load_spans(from: *const u8, pitch: usize) -> __m256i {

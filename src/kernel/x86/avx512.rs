@@ -1,7 +1,9 @@
 //! Vectors of 64 bytes, permuted and masked byte by byte.
 
+use std::mem::MaybeUninit;
+
 use super::intrinsics::*;
-use super::load;
+use super::{freeze, load};
 use crate::kernel::vector::weave::Weaver;
 use crate::kernel::vector::{Lanes, Masked, Shuffle, Tile};
 
@@ -82,21 +84,9 @@ impl Tile for Avx512 {
     const LANES: usize = 4;
 
     #[inline]
-    #[target_feature(enable = "avx512bw,avx512vl")]
-    unsafe fn load_lanes(from: *const u8, pitch: isize) -> __m512i {
-        // Always the whole register: LLVM misnames the halves of zmm16 and above.
-        load!(
-            zmm_reg,
-            [
-                "vbroadcasti32x4 {v}, [{p}]",
-                "vinserti32x4 {v}, {v}, [{p} + {s}], 1",
-                "vinserti32x4 {v}, {v}, [{p} + 2 * {s}], 2",
-                "vinserti32x4 {v}, {v}, [{p} + {s3}], 3"
-            ],
-            p = in(reg) from,
-            s = in(reg) pitch,
-            s3 = in(reg) pitch.wrapping_mul(3)
-        )
+    #[target_feature(enable = "avx512bw")]
+    unsafe fn freeze(bytes: MaybeUninit<__m512i>) -> __m512i {
+        freeze!(zmm_reg, bytes)
     }
 
     #[inline(always)]
@@ -115,4 +105,9 @@ impl Tile for Avx512 {
     }
 }
 
-impl Weaver for Avx512 {}
+impl Weaver for Avx512 {
+    #[inline(always)]
+    unsafe fn blend(so_far: __m512i, source: __m512i, mask: __m512i) -> __m512i {
+        _mm512_or_si512(_mm512_andnot_si512(mask, so_far), _mm512_and_si512(mask, source))
+    }
+}

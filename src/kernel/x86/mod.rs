@@ -65,4 +65,13 @@ macro_rules! load {
         value
     }};
 }
-use load;
+
+/// Evaluates to whatever the vector `$bytes` holds.
+macro_rules! freeze {
+    ($class:ident, $bytes:expr) => {{
+        let value;
+        std::arch::asm!("/* {} */", inout($class) $bytes => value, options(pure, nomem, nostack, preserves_flags));
+        value
+    }};
+}
+use {freeze, load};

@@ -1,7 +1,9 @@
 //! Vectors of 16 bytes.
 
+use std::mem::MaybeUninit;
+
 use super::intrinsics::*;
-use super::load;
+use super::{freeze, load};
 use crate::kernel::vector::weave::Weaver;
 use crate::kernel::vector::{Lanes, Shuffle, Tile};
 
@@ -14,8 +16,8 @@ impl Tile for Sse2 {
 
     #[inline]
     #[target_feature(enable = "sse2")]
-    unsafe fn load_lanes(from: *const u8, _: isize) -> __m128i {
-        load!(xmm_reg, ["movdqu {v}, [{p}]"], p = in(reg) from)
+    unsafe fn freeze(bytes: MaybeUninit<__m128i>) -> __m128i {
+        freeze!(xmm_reg, bytes)
     }
 
     #[inline(always)]
@@ -39,9 +41,16 @@ impl Shuffle for Ssse3 {
     const BYTES: usize = 16;
     const GRAIN: usize = 1;
 
-    #[inline(always)]
+    #[inline]
+    #[target_feature(enable = "sse2")]
     unsafe fn load(from: *const u8) -> __m128i {
-        Sse2::load_lanes(from, 0)
+        load!(xmm_reg, ["movdqu {v}, [{p}]"], p = in(reg) from)
+    }
+
+    #[inline]
+    #[target_feature(enable = "sse2")]
+    unsafe fn load_at(from: *const u8, offset: isize) -> __m128i {
+        load!(xmm_reg, ["movdqu {v}, [{p} + {s}]"], p = in(reg) from, s = in(reg) offset)
     }
 
     #[inline(always)]
@@ -66,4 +75,9 @@ impl Shuffle for Ssse3 {
     }
 }
 
-impl Weaver for Ssse3 {}
+impl Weaver for Ssse3 {
+    #[inline(always)]
+    unsafe fn blend(so_far: __m128i, source: __m128i, mask: __m128i) -> __m128i {
+        _mm_or_si128(_mm_andnot_si128(mask, so_far), _mm_and_si128(mask, source))
+    }
+}
