@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use num_traits::PrimInt;
 
+use crate::kernel::vectorised;
 use crate::{Error, Result};
 
 /// A shared array that takes four bytes an entry where that is enough.
@@ -32,21 +33,47 @@ pub(crate) fn try_collect<T>(length: usize, values: impl Iterator<Item = T>) -> 
     Ok(list)
 }
 
+/// The first of each pair that `convert` makes of `values`, and the bitwise OR of the second. There is no
+/// branch, so that this is one vectorised pass.
+#[inline(always)]
+pub(crate) fn narrowed<T>(
+    values: impl ExactSizeIterator<Item = T>,
+    convert: impl Fn(T) -> (i32, u64),
+) -> Result<(Vec<i32>, u64)> {
+    let mut list = try_collect(values.len(), std::iter::empty())?;
+    let entries = list.spare_capacity_mut();
+    let (length, bits) = vectorised(
+        #[inline(always)]
+        move || {
+            let (mut length, mut bits) = (0, 0);
+            for (entry, value) in entries.iter_mut().zip(values) {
+                let (narrow, flags) = convert(value);
+                entry.write(narrow);
+                (length, bits) = (length + 1, bits | flags);
+            }
+            (length, bits)
+        },
+    );
+    // SAFETY: so many entries were written.
+    unsafe { list.set_len(length) };
+    Ok((list, bits))
+}
+
 impl Ints {
     pub fn collect(values: impl ExactSizeIterator<Item = i64> + Clone) -> Result<Self> {
         let length = values.len();
-        // Without a branch, so that the common case is one vectorised pass.
-        let mut high_bits = 0;
-        let narrowed = values.clone().map(|value| {
-            high_bits |= (value as u64).wrapping_add(1 << 31) >> 32;
-            value as i32
-        });
-        let narrow = try_collect(length, narrowed)?;
-        if high_bits == 0 {
+        let (narrow, bits) =
+            narrowed(values.clone(), |value| (value as i32, (value as u64).wrapping_add(1 << 31)))?;
+        if bits >> 32 == 0 {
             return Ok(Self::Narrow(Arc::new(narrow)));
         }
         drop(narrow);
         Ok(Self::Wide(Arc::new(try_collect(length, values)?)))
+    }
+
+    #[inline]
+    pub fn is_narrow(&self) -> bool {
+        matches!(self, Self::Narrow(_))
     }
 
     #[inline]
@@ -69,8 +96,11 @@ impl Ints {
     /// The least entry and the greatest. There must be one.
     pub fn extremes(&self) -> (i64, i64) {
         fn of<T: PrimInt + Into<i64>>(values: &[T]) -> (i64, i64) {
-            let both =
-                values.iter().fold((values[0], values[0]), |(low, high), &v| (low.min(v), high.max(v)));
+            let widen = |(low, high): (T, T), &value| (low.min(value), high.max(value));
+            let both = vectorised(
+                #[inline(always)]
+                || values.iter().fold((values[0], values[0]), widen),
+            );
             (both.0.into(), both.1.into())
         }
         with_slice!(self, slice => of(slice))
@@ -82,28 +112,43 @@ impl Ints {
 
     /// How many entries exceed the one before by exactly `step`.
     pub fn count_steps_of(&self, step: i64) -> usize {
-        match self {
-            Self::Narrow(slice) => {
-                // Only entries 2 GiB apart can have a difference that 32 bits misjudge.
-                let Ok(step) = i32::try_from(step) else { return self.count_wide_steps_of(step) };
-                let is_step = |a: i32, b: i32| (b.wrapping_sub(a) == step) & ((b >= a) == (step >= 0));
+        match (self, i32::try_from(step), self.extremes()) {
+            (Self::Narrow(slice), Ok(step), (low, high)) if high - low <= i32::MAX.into() => {
                 let in_chunk = |(a, b): (&[i32], &[i32])| {
-                    a.iter().zip(b).map(|(&a, &b)| u32::from(is_step(a, b))).sum::<u32>() as usize
+                    let steps = a.iter().zip(b).map(move |(&a, &b)| u32::from(b - a == step));
+                    vectorised(
+                        #[inline(always)]
+                        move || steps.sum::<u32>(),
+                    ) as usize
                 };
                 slice.chunks(1 << 20).zip(slice[1..].chunks(1 << 20)).map(in_chunk).sum()
             }
-            Self::Wide(_) => self.count_wide_steps_of(step),
+            _ => {
+                self.iter().zip(self.iter().skip(1)).filter(|&(a, b)| b.checked_sub(a) == Some(step)).count()
+            }
         }
     }
 
-    fn count_wide_steps_of(&self, step: i64) -> usize {
-        self.iter().zip(self.iter().skip(1)).filter(|&(a, b)| b.checked_sub(a) == Some(step)).count()
+    pub fn sum(&self) -> Option<i64> {
+        match self {
+            Self::Narrow(slice) => slice.chunks(1 << 30).try_fold(0i64, |sum, chunk| {
+                sum.checked_add(vectorised(
+                    #[inline(always)]
+                    || chunk.iter().map(|&entry| i64::from(entry)).sum(),
+                ))
+            }),
+            Self::Wide(slice) => slice.iter().try_fold(0i64, |sum, &entry| sum.checked_add(entry)),
+        }
     }
 
     /// The bitwise OR of all entries.
     pub fn bits(&self) -> i64 {
         fn of<T: PrimInt + Into<i64>>(values: &[T]) -> i64 {
-            values.iter().fold(T::zero(), |bits, &value| bits | value).into()
+            vectorised(
+                #[inline(always)]
+                || values.iter().fold(T::zero(), |bits, &value| bits | value),
+            )
+            .into()
         }
         with_slice!(self, slice => of(slice))
     }

@@ -40,7 +40,7 @@ impl Axis {
 
     /// Whether the specialised kernels can read this axis's lists.
     pub fn is_narrow(&self) -> bool {
-        !matches!(self.offsets, Some(Ints::Wide(_))) && !matches!(self.blocks, Some(Ints::Wide(_)))
+        self.offsets.iter().chain(&self.blocks).all(Ints::is_narrow)
     }
 
     /// The index of this kind of loop in the generated tables.

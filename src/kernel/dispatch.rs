@@ -176,6 +176,13 @@ impl Target {
         self.units().find(|unit| self.may_mask && unit.is_masked() && super::arch::has_fast_masked_stores())
     }
 
+    /// The same, if all the blocks of `axis` are whole lanes of it.
+    pub fn masked_unit_for_blocks(self, axis: &Axis) -> Option<&'static Unit> {
+        let bits =
+            || axis.blocks.as_ref().map_or(1, |blocks| blocks.bits() as usize).wrapping_mul(axis.packed_step);
+        self.masked_unit().filter(|unit| unit.grain == 1 || bits().is_multiple_of(unit.grain))
+    }
+
     /// Widest first.
     pub(super) fn weaves(self) -> impl Iterator<Item = &'static Weaves> {
         generated::WEAVES.iter().rev().filter(move |weaves| weaves.isa <= self.isa)

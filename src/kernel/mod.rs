@@ -41,6 +41,7 @@ pub(crate) use bundle::Move;
 use dispatch::Routine;
 pub(crate) use dispatch::{Target, Unit};
 pub use isa::Isa;
+pub(crate) use isa::vectorised;
 pub(crate) use passes::Pass;
 use smallvec::SmallVec;
 pub(crate) use sorted::{SortedRuns, Sorter};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::dispatch::{Routine, generated};
-use super::{Axis, Extra, Kernel, Target, Unit};
+use super::{Axis, Extra, Kernel, Target};
 
 /// A call for each row costs about as much as moving this many runs.
 const MOST_RUNS_IN_LINE: usize = 32;
@@ -30,10 +30,11 @@ impl Kernel {
         Self { inner, width, ..Self::new(target.pick(pair), outer) }
     }
 
-    /// Runs of unequal length, none above `longest`. `masked` is a unit in whose lanes all lengths are whole.
-    pub fn hindexed(target: Target, outer: Axis, longest: usize, masked: Option<&Unit>) -> Self {
+    /// Runs of unequal length.
+    pub fn hindexed(target: Target, outer: Axis) -> Self {
         assert!(outer.is_narrow() && outer.offsets.is_some() && outer.blocks.is_some());
-        let without_branches = masked.and_then(|unit| {
+        let without_branches = target.masked_unit_for_blocks(&outer).and_then(|unit| {
+            let longest = outer.blocks.as_ref()?.extremes().1 as usize * outer.packed_step;
             let covering = unit.masked()?.hindexed.iter().find(|(moves, _)| longest <= moves * unit.bytes)?;
             // Lane numbers are compared as bytes.
             (longest / unit.grain <= u8::MAX.into()).then_some(covering.1)

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::effort::Effort;
 use super::form::{Blocks, Form, Places, Shape};
 use super::interchange;
 use super::items::{ItemLoop, MOST_RUNS};
@@ -22,17 +23,6 @@ const LONGEST_SORTED_RUN: usize = 192;
 
 /// Blocks of items are spelled out as runs if they have at most this many each, and this many in all.
 const MOST_SPELLED_RUNS: (usize, usize) = (16, 1 << 17);
-
-/// How much planning a transfer repays.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) enum Effort {
-    /// A small transfer, made once: plain loops.
-    Loops,
-    /// A large one, made once: also tables whose size does not depend on the description.
-    Patterns,
-    /// A type that is used again: also tables and sorts of its lists.
-    Everything,
-}
 
 pub(super) struct Chooser {
     target: Target,
@@ -116,7 +106,7 @@ impl Chooser {
 
         let may_gain = self.effort == Effort::Everything
             || has_call_per_item
-            || (body.runs <= 4 && !is_scattered(&outer));
+            || (body.runs <= 4 && outer.offsets.is_none() && !Effort::is_scattering(outer.stride));
         let kernel = match may_gain.then(|| ItemLoop::new(target, &outer, body)).flatten() {
             Some(items) => {
                 items.improve(plain, has_call_per_item, self.effort == Effort::Everything).with_part(part)
@@ -174,16 +164,14 @@ impl Chooser {
             let iterations = part.iterations() / (longest.size / unit);
             return Kernel::outer(outer, part, iterations);
         }
-        let masked = self.target.masked_unit().filter(|vectors| {
-            vectors.grain == 1 || (lengths.bits() as usize).wrapping_mul(*unit).is_multiple_of(vectors.grain)
-        });
+        let masked = self.target.masked_unit_for_blocks(&outer);
         let runs =
             offsets.iter().zip(lengths.iter()).map(|(offset, n)| Run { offset, length: n as usize * unit });
         let moves = masked.map_or(4, |vectors| longest.size.div_ceil(vectors.bytes).min(4));
         let has_no_branch = masked.is_some_and(|vectors| longest.size <= 4 * vectors.bytes);
         self.windows(form, runs, 60 * moves)
             .or_else(|| self.sorted(form, || (!has_no_branch).then_some(form.runs)))
-            .unwrap_or_else(|| Kernel::hindexed(self.target, outer, longest.size, masked))
+            .unwrap_or_else(|| Kernel::hindexed(self.target, outer))
     }
 
     /// The kernel that sorts the runs of `form` by length, if `joined_runs` gives their greatest number.
@@ -236,11 +224,6 @@ pub(super) fn axis(count: usize, places: &Places, packed_step: usize) -> Axis {
             Axis { count, offsets: Some(offsets.clone()), packed_step, ..Axis::default() }
         }
     }
-}
-
-/// Whether no vector can hold two iterations, so that a pattern gains too little for a first transfer.
-pub(super) fn is_scattered(axis: &Axis) -> bool {
-    axis.offsets.is_some() || axis.stride.unsigned_abs() > 64
 }
 
 fn calling(outer: Axis, part: Arc<Kernel>) -> Kernel {

@@ -2,6 +2,7 @@
 
 mod choose;
 mod direct;
+mod effort;
 pub(crate) mod elementwise;
 mod explain;
 pub(crate) mod form;
@@ -20,7 +21,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-use choose::{Chooser, Effort};
+use choose::Chooser;
+use effort::Effort;
 pub use explain::Explanation;
 use form::Form;
 use items::ItemLoop;
@@ -29,11 +31,6 @@ use normalise::{View, normalise};
 use crate::kernel::{Axis, Direction, Isa, Kernel, Target};
 use crate::tree::Node;
 use crate::{Result, check};
-
-/// A first transfer of this many runs repays the tables of a vector kernel. Fewer do if the type mixes
-/// elements, since plain loops then take a call for each item.
-const PATTERNS_REPAID: usize = 5000;
-const MIXED_PATTERNS_REPAID: usize = 256;
 
 /// The kernels for one direction, and for either one item or any greater number.
 pub(crate) struct Plan {
@@ -181,19 +178,13 @@ impl Plans {
         cached(&self.cache().copies[direction as usize][usize::from(count > 1)], make).map(Box::as_ref)
     }
 
-    /// The planning that a transfer of `bytes` repays. Many types are used once, so the first plan is cheap.
-    fn next_effort(&self, tree: &Node, bytes: usize) -> Effort {
-        if self.used.load(Ordering::Relaxed) {
-            return Effort::Everything;
+    /// Whether a transfer has come before this one.
+    fn was_used(&self) -> bool {
+        let was_used = self.used.load(Ordering::Relaxed);
+        if !was_used {
+            self.used.store(true, Ordering::Relaxed);
         }
-        self.used.store(true, Ordering::Relaxed);
-        let summary = &tree.summary;
-        let repaid = if summary.elements.only().is_some() { PATTERNS_REPAID } else { MIXED_PATTERNS_REPAID };
-        if (bytes as u128 * u128::from(summary.segments)) < repaid as u128 * u128::from(summary.size) {
-            Effort::Loops
-        } else {
-            Effort::Patterns
-        }
+        was_used
     }
 
     /// Plans as much as `bytes` of the stream repay, and moves them.
@@ -208,15 +199,16 @@ impl Plans {
         (typed, packed): (*mut u8, *mut u8),
         bytes: Range<usize>,
     ) -> Result<()> {
-        let (effort, target) = (self.next_effort(tree, bytes.len()), Target::new(self.cap, direction));
+        let target = Target::new(self.cap, direction);
         // A transfer that is out of cache repays a plan whatever its shape.
         let is_simple =
             bytes.len() == count * tree.size() as usize && bytes.len() < uncached::SMALLEST_STREAM;
         // SAFETY: the caller's promise, and each plan is for these items.
         unsafe {
-            if effort == Effort::Everything {
+            if self.was_used() {
                 self.lasting(tree, direction, count)?.run(typed, packed, bytes);
-            } else if !(is_simple && direct::run(tree, count, target, effort, typed, packed)) {
+            } else if !(is_simple && direct::run(tree, count, target, typed, packed)) {
+                let effort = Effort::of_first(tree, bytes.len() as u64, target);
                 let form = Form::repeat(count, tree.extent(), normalise(tree, View::Bytes)?);
                 Plan::new(tree, form, target, effort).run(typed, packed, bytes);
             }

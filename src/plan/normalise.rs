@@ -108,7 +108,7 @@ fn wrap(node: &Node, body: Result<Arc<Form>>) -> Result<Arc<Form>> {
             Ok(loops.iter().fold(body, |body, level| Form::repeat(level.count as usize, level.stride, body)))
         }
         Placement::List { list: List { blocks, distances, .. }, child } => match blocks {
-            Blocks::Same(block) => {
+            Blocks::Same(block) | Blocks::Repeated(block) => {
                 Form::list(distances.clone(), Form::repeat(*block as usize, child.extent(), body))
             }
             Blocks::Each(lengths) => Form::blocks(distances.clone(), lengths.clone(), child.extent(), body),

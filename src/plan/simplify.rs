@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::form::{Blocks, Form, Leaf, Member, Placed, Places, SAMPLE_INTERVAL, Shape};
 use super::period;
 use crate::ints::{Ints, try_collect, with_slice};
-use crate::kernel::Run;
+use crate::kernel::{Run, vectorised};
 use crate::{Error, Result};
 
 /// A member of a struct with at most this many runs is spelled out as runs, where its neighbours are too.
@@ -205,10 +205,13 @@ impl Form {
 /// Whether merging would remove enough blocks to repay new lists.
 fn many_touch(offsets: &Ints, lengths: &Ints, step: i64) -> bool {
     fn count<O: Copy + Into<i64>, L: Copy + Into<i64>>(offsets: &[O], lengths: &[L], step: i64) -> usize {
-        let touches = |&(pair, &length): &(&[O], &L)| {
-            pair[1].into() - pair[0].into() == length.into().wrapping_mul(step)
+        let touches = move |((&next, &start), &length): ((&O, &O), &L)| {
+            usize::from(next.into() - start.into() == length.into().wrapping_mul(step))
         };
-        offsets.windows(2).zip(lengths).filter(touches).count()
+        vectorised(
+            #[inline(always)]
+            move || offsets[1..].iter().zip(offsets).zip(lengths).map(touches).sum(),
+        )
     }
     with_slice!(offsets, offsets => with_slice!(lengths, lengths => count(offsets, lengths, step))) * 4
         >= offsets.len()

@@ -11,6 +11,7 @@ use super::summary::Spread;
 use super::{Blocks, Dialect, List, Loop, MAX_DEPTH, Member, Node, OrOverflow, Placement, Summary};
 use crate::abi::Element;
 use crate::ints::{Ints, try_collect};
+use crate::kernel::vectorised;
 use crate::{Error, Result};
 
 const SIZE_OR_BOUND: &str = "the type's size or a bound";
@@ -139,11 +140,21 @@ impl Node {
         child: &Arc<Self>,
     ) -> Result<Arc<Self>> {
         same_length("displacements", displacements.len(), blocks.len())?;
-        let lengths = blocks.iter().map(|block| block.to_i64().unwrap_or(-1));
-        if lengths.clone().fold(0, |bits, length| bits | length) < 0 {
+        if let Some(&first) = blocks.first()
+            && blocks.chunks(256).all(|chunk| {
+                vectorised(
+                    #[inline(always)]
+                    move || chunk.iter().fold(true, |all, &block| all & (block == first)),
+                )
+            })
+        {
+            return Self::list(Blocks::Repeated(natural("block length", first)?), displacements, unit, child);
+        }
+        let lengths = Ints::collect(blocks.iter().map(|block| block.to_i64().unwrap_or(-1)))?;
+        if lengths.bits() < 0 {
             blocks.iter().try_for_each(|&block| natural("block length", block).map(drop))?;
         }
-        Self::list(Blocks::Each(Ints::collect(lengths)?), displacements, unit, child)
+        Self::list(Blocks::Each(lengths), displacements, unit, child)
     }
 
     pub fn indexed_block(
@@ -182,19 +193,24 @@ impl Node {
         blocks: &[impl PrimInt],
         displacements: &[impl PrimInt],
         children: impl ExactSizeIterator<Item = &'a Arc<Self>>,
-        mut dialect: Dialect,
+        dialect: Dialect,
     ) -> Result<Arc<Self>> {
         same_length("displacements", displacements.len(), blocks.len())?;
         same_length("member types", children.len(), blocks.len())?;
-        let mut members = try_collect(blocks.len(), std::iter::empty())?;
-        for ((&block, &offset), child) in blocks.iter().zip(displacements).zip(children) {
-            let (block, offset) = (natural("block length", block)?, signed("a displacement", offset)?);
-            if members.is_empty() {
-                dialect = child.dialect;
-            } else if dialect != child.dialect {
-                return Err(Error::MixedDialects);
-            }
-            members.push(Member { block, offset, child: child.clone(), bytes_before: 0, scalars_before: 0 });
+        for (&block, &offset) in blocks.iter().zip(displacements) {
+            natural("block length", block).and(signed("a displacement", offset))?;
+        }
+        let members = blocks.iter().zip(displacements).zip(children).map(|((block, offset), child)| Member {
+            block: block.to_u64().unwrap_or(0),
+            offset: offset.to_i64().unwrap_or(0),
+            child: child.clone(),
+            bytes_before: 0,
+            scalars_before: 0,
+        });
+        let members = try_collect(blocks.len(), members)?;
+        let dialect = members.first().map_or(dialect, |first| first.child.dialect);
+        if members.iter().any(|member| member.child.dialect != dialect) {
+            return Err(Error::MixedDialects);
         }
         Self::new(dialect, Call::Struct, Placement::Struct(members), |summary, placement| {
             let Placement::Struct(members) = placement else { unreachable!() };

@@ -201,7 +201,7 @@ impl Node {
                     erased.as_deref().map_or((list, unit.in_bytes(child)), |list| (list, 1));
                 let displacements =
                     (0..source.len()).map(|i| source.offset(i)).map(exact_division(scale)).collect();
-                indexed(&list.blocks, displacements, *unit, child)
+                indexed(list, displacements, *unit, child)
             }
             (_, Placement::Struct(members)) => Constructor::Struct {
                 blocks: members.iter().map(|member| member.block as i64).collect(),
@@ -213,14 +213,13 @@ impl Node {
     }
 }
 
-fn indexed<T>(blocks: &Blocks, displacements: Vec<i64>, unit: Unit, child: T) -> Constructor<T> {
+fn indexed<T>(list: &List, displacements: Vec<i64>, unit: Unit, child: T) -> Constructor<T> {
     use Constructor::*;
-    match (blocks, unit) {
+    let each = || (0..list.len()).map(|index| list.block(index) as i64).collect();
+    match (&list.blocks, unit) {
         (&Blocks::Same(block), Unit::Extents) => IndexedBlock { block: block as i64, displacements, child },
         (&Blocks::Same(block), Unit::Bytes) => HindexedBlock { block: block as i64, displacements, child },
-        (Blocks::Each(each), Unit::Extents) => {
-            Indexed { blocks: each.iter().collect(), displacements, child }
-        }
-        (Blocks::Each(each), Unit::Bytes) => Hindexed { blocks: each.iter().collect(), displacements, child },
+        (_, Unit::Extents) => Indexed { blocks: each(), displacements, child },
+        (_, Unit::Bytes) => Hindexed { blocks: each(), displacements, child },
     }
 }

@@ -7,12 +7,16 @@ use num_traits::{PrimInt, ToPrimitive};
 use super::summary::{Interval, Spread};
 use super::{OrOverflow, Summary};
 use crate::Result;
-use crate::ints::{Ints, try_collect, with_slice};
+use crate::ints::{Ints, narrowed};
+use crate::kernel::vectorised;
 
 /// The number of copies in each block.
 #[derive(Clone)]
 pub(crate) enum Blocks {
     Same(u64),
+    /// A length was given for each block, and they are all this.
+    Repeated(u64),
+    /// They differ, or there are none.
     Each(Ints),
 }
 
@@ -57,7 +61,7 @@ impl List {
     #[inline]
     pub fn block(&self, index: usize) -> u64 {
         match &self.blocks {
-            Blocks::Same(block) => *block,
+            Blocks::Same(block) | Blocks::Repeated(block) => *block,
             Blocks::Each(blocks) => blocks.get(index) as u64,
         }
     }
@@ -66,16 +70,8 @@ impl List {
     pub(super) fn summarise(&self, summary: &mut Summary) -> Option<()> {
         let count = match &self.blocks {
             _ if self.len() == 0 => 0,
-            Blocks::Same(count) => *count,
-            Blocks::Each(blocks) if blocks.is_constant() => blocks.get(0) as u64,
-            Blocks::Each(blocks) => {
-                // 32-bit machines are several times faster in 32 bits, which mostly suffice.
-                let spread = with_slice!(&self.distances, distances => with_slice!(blocks, blocks => {
-                    spread_of_unequal::<isize>(distances, blocks, summary)
-                        .or_else(|| spread_of_unequal::<i64>(distances, blocks, summary))
-                }))?;
-                return summary.spread(&spread.shifted(self.first)?);
-            }
+            Blocks::Same(count) | Blocks::Repeated(count) => *count,
+            Blocks::Each(blocks) => return summary.spread(&self.spread_of_unequal(blocks, summary)?),
         };
         summary.repeat(super::Loop { count, stride: summary.bounds.extent() })?;
         if count == 0 { Some(()) } else { summary.spread(&self.spread_of_equal(summary)?) }
@@ -92,6 +88,41 @@ impl List {
         };
         spread.shifted(self.first)
     }
+
+    fn spread_of_unequal(&self, blocks: &Ints, child: &Summary) -> Option<Spread> {
+        let (extent, joining, (shortest, longest)) =
+            (child.bounds.extent(), child.ends.length(), blocks.extremes());
+        let is_moderate = |(low, high): (i64, i64)| {
+            let reach = extent.saturating_mul(longest);
+            [low, high, reach, joining].iter().all(|value| value.unsigned_abs() < 1 << 29)
+        };
+        let copies = blocks.sum()?.try_into().ok()?;
+        let spread = match (&self.distances, blocks) {
+            (Ints::Narrow(starts), Ints::Narrow(blocks))
+                if shortest > 0 && is_moderate(self.distances.extremes()) =>
+            {
+                let filled =
+                    |skipped: usize| starts[skipped..].iter().copied().zip(blocks[skipped..].iter().copied());
+                vectorised(
+                    #[inline(always)]
+                    || spread_of_blocks(filled(0), filled(1), copies, extent as i32, joining as i32),
+                )
+            }
+            _ => {
+                let all = self.distances.iter().zip(blocks.iter());
+                let filled =
+                    all.filter(|&(_, block)| block > 0).map(|(start, block)| (start.into(), block.into()));
+                spread_of_blocks::<i128>(
+                    filled.clone(),
+                    filled.skip(1),
+                    copies,
+                    extent.into(),
+                    joining.into(),
+                )
+            }
+        };
+        spread?.shifted(self.first)
+    }
 }
 
 /// The distances from `head` in one vectorised pass, unless a displacement might need more than 31 bits.
@@ -99,17 +130,13 @@ fn moderate_distances(displacements: &[impl PrimInt], head: i64, scale: i64) -> 
     let Some(limit) = scale.unsigned_abs().checked_next_power_of_two().map(|scale| (1 << 30) / scale) else {
         return Ok(None);
     };
-    let mut bits = 0;
-    let steps = displacements.iter().map(|displacement| {
+    let (distances, bits) = narrowed(displacements.iter(), move |displacement| {
         let value = displacement.to_i64().unwrap_or(i64::MAX);
-        bits |= (value as u64).wrapping_add(limit);
-        (value as i32).wrapping_sub(head as i32)
-    });
-    // A shift vectorises on every machine, and a product does not.
-    let distances = match (scale as i32 as u32).is_power_of_two() {
-        true => try_collect(displacements.len(), steps.map(|step| step << (scale as i32).trailing_zeros())),
-        false => try_collect(displacements.len(), steps.map(|step| step.wrapping_mul(scale as i32))),
-    }?;
+        (
+            (value as i32).wrapping_sub(head as i32).wrapping_mul(scale as i32),
+            (value as u64).wrapping_add(limit),
+        )
+    })?;
     Ok((bits < 2 * limit).then_some(distances))
 }
 
@@ -120,35 +147,33 @@ impl Spread {
     }
 }
 
-/// `None` if anything overflows `T`.
-fn spread_of_unequal<T: PrimInt>(
-    distances: &[impl PrimInt],
-    blocks: &[impl PrimInt],
-    child: &Summary,
+/// `blocks` are starts with lengths, of which none is zero, and `later` are all but the first. A copy `joining`
+/// bytes after another continues it. No offset of a copy may overflow `T`, so the loops can be vectorised.
+#[inline(always)]
+fn spread_of_blocks<T: PrimInt>(
+    blocks: impl Iterator<Item = (T, T)> + Clone,
+    later: impl Iterator<Item = (T, T)>,
+    copies: u64,
+    extent: T,
+    joining: T,
 ) -> Option<Spread> {
-    let (extent, joining_distance) = (T::from(child.bounds.extent())?, T::from(child.ends.length())?);
-    let filled = distances.iter().zip(blocks).filter(|(_, block)| !block.is_zero());
-    let first = T::from(*filled.clone().next().expect("unequal lengths are not all zero").0)?;
-
-    let (mut low, mut high, mut last, mut differing_bits) = (first, first, first, T::zero());
-    let (mut copies, mut block_count, mut joins, mut joining_start) = (T::zero(), 0usize, 0usize, None);
-    for (&start, &block) in filled {
-        let (start, block) = (T::from(start)?, T::from(block)?);
-        last = start.checked_add(&(block - T::one()).checked_mul(&extent)?)?;
-        (low, high) = (low.min(start.min(last)), high.max(start.max(last)));
-        (copies, block_count) = (copies.checked_add(&block)?, block_count + 1);
-        differing_bits = differing_bits | (start ^ first);
-        joins += usize::from(joining_start == Some(start));
-        joining_start = last.checked_add(&joining_distance);
+    let last_of = |(start, length): (T, T)| start + (length - T::one()) * extent;
+    let (first, last) = (blocks.clone().next()?.0, last_of(blocks.clone().last()?));
+    let (mut low, mut high, mut differing_bits, mut block_count, mut joins) = (first, first, T::zero(), 0, 0);
+    for block in blocks.clone() {
+        (low, high) = (low.min(block.0.min(last_of(block))), high.max(block.0.max(last_of(block))));
+        (differing_bits, block_count) = (differing_bits | (block.0 ^ first), block_count + 1);
     }
-    let (copies, extent) = (copies.to_u64()?, extent.to_i64()?);
-    let within_blocks = copies - block_count as u64;
+    for (block, next) in blocks.clone().zip(later) {
+        joins += u64::from(last_of(block) + joining == next.0);
+    }
+    let within_blocks = copies - block_count;
     Some(Spread {
         copies,
         extremes: Interval { start: low.to_i64()?, end: high.to_i64()? },
         ends: Interval { start: first.to_i64()?, end: last.to_i64()? },
-        distance_bits: differing_bits.to_i64()? | if within_blocks > 0 { extent } else { 0 },
-        joins: joins as u64 + if child.joins_at(extent) { within_blocks } else { 0 },
+        distance_bits: (differing_bits | if within_blocks > 0 { extent } else { T::zero() }).to_i64()?,
+        joins: joins + if extent == joining { within_blocks } else { 0 },
     })
 }
 

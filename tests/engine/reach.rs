@@ -71,8 +71,9 @@ fn every_shuffle() {
     check_combinations("shuffle", |name, windows| {
         // Each vector takes its lanes from its windows in turn, last first.
         let (lanes, lane) = if name.ends_with("avx2") { (8, 4) } else { (16, 1) };
-        let vector =
-            |(index, &windows): (i64, _)| (0..lanes).rev().map(move |at| 200 * index + 50 * (at % windows) + at * lane);
+        let vector = |(index, &windows): (i64, _)| {
+            (0..lanes).rev().map(move |at| 200 * index + 50 * (at % windows) + at * lane)
+        };
         let offsets = Vec::from_iter((0..).zip(windows.iter().rev()).flat_map(vector));
         (vec![lane; offsets.len()], offsets)
     });

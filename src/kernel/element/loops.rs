@@ -7,8 +7,8 @@
 use std::mem::MaybeUninit;
 
 use super::rule::{Effort, Rule, Stored};
-use crate::kernel::Isa;
 use crate::kernel::axis::opaque;
+use crate::kernel::{Isa, words};
 
 /// From this many bytes on, each row is a call to the loop with the widest vectors. Powers of two.
 const fn long_row(effort: Effort) -> usize {
@@ -43,41 +43,58 @@ impl Rows {
         )
     }
 
+    /// Visits and drops `N` rows at a time, while there are so many.
     #[inline(always)]
-    fn strided(self) -> impl Iterator<Item = (*mut u8, *const u8)> {
-        (0..self.count).map(move |index| self.row(index))
+    fn take_turns<const N: usize>(&mut self, visit: &impl Fn(*mut u8, *const u8)) {
+        while self.count >= N {
+            for index in 0..N {
+                visit(self.row(index).0, self.row(index).1);
+            }
+            let (target, source) = self.row(N);
+            (self.target, self.source, self.count) =
+                (opaque(target), opaque(source.cast_mut()), self.count - N);
+        }
     }
 
-    /// The offsets take the place of the target's step, or else of the source's.
+    /// Visits and drops one row, which `offset` places on one side.
     #[inline(always)]
-    fn listed(self, offsets: &[i32], to_list: bool) -> impl Iterator<Item = (*mut u8, *const u8)> {
-        offsets.iter().enumerate().map(move |(index, &offset)| match to_list {
-            true => (self.target.wrapping_offset(offset as isize), self.row(index).1),
-            false => (self.row(index).0, self.source.wrapping_offset(offset as isize)),
-        })
+    fn take_listed<const TO_LIST: bool>(&mut self, offset: isize, visit: &impl Fn(*mut u8, *const u8)) {
+        if TO_LIST {
+            visit(self.target.wrapping_offset(offset), self.source);
+            self.source = opaque(self.row(1).1.cast_mut());
+        } else {
+            visit(self.target, self.source.wrapping_offset(offset));
+            self.target = opaque(self.row(1).0);
+        }
     }
 }
 
 /// Copies of some rows, a pitch apart on each side.
 #[derive(Clone, Copy)]
-pub(crate) struct Layers {
+pub(crate) struct Layers<'l> {
     pub count: usize,
     pub target_pitch: isize,
     pub source_pitch: isize,
+    /// Offsets in place of the target's pitch, and of the source's, unless they are empty.
+    pub lists: (&'l [i32], &'l [i32]),
 }
 
-impl Layers {
-    pub const ONE: Self = Self { count: 1, target_pitch: 0, source_pitch: 0 };
+impl Layers<'_> {
+    pub const ONE: Self = Self { count: 1, target_pitch: 0, source_pitch: 0, lists: (&[], &[]) };
 
     #[inline(always)]
     fn of(self, rows: Rows) -> impl Iterator<Item = Rows> {
-        let layers = Rows {
-            target_step: self.target_pitch,
-            source_step: self.source_pitch,
-            count: self.count,
-            ..rows
-        };
-        layers.strided().map(move |(target, source)| Rows { target, source, ..rows })
+        (0..self.count).map(move |index| {
+            let offset = |pitch: isize, list: &[i32]| {
+                list.get(index).map_or(pitch.wrapping_mul(index as isize), |&at| at as isize)
+            };
+            let target = rows.target.wrapping_offset(offset(self.target_pitch, self.lists.0));
+            Rows {
+                target,
+                source: rows.source.wrapping_offset(offset(self.source_pitch, self.lists.1)),
+                ..rows
+            }
+        })
     }
 }
 
@@ -178,9 +195,7 @@ impl Loops {
             if rows.width < self.long_row {
                 return (self.strided)(rows, layers);
             }
-            for layer in layers.of(*rows) {
-                layer.strided().for_each(|(target, source)| self.run(target, source, rows.width));
-            }
+            (rows, layers).each::<1>(|target, source| self.run(target, source, rows.width));
         }
     }
 
@@ -207,9 +222,11 @@ impl Loops {
     pub unsafe fn listed(&self, rows: &Rows, offsets: &[i32], to_list: bool) {
         // SAFETY: as in `run`.
         unsafe {
-            match rows.width < self.long_row {
-                true => self.listed[usize::from(to_list)](rows, offsets),
-                false => rows.listed(offsets, to_list).for_each(|(to, from)| self.run(to, from, rows.width)),
+            let run = |target, source| self.run(target, source, rows.width);
+            match to_list {
+                _ if rows.width < self.long_row => self.listed[usize::from(to_list)](rows, offsets),
+                true => Listed::<true>(rows, offsets).each::<1>(run),
+                false => Listed::<false>(rows, offsets).each::<1>(run),
             }
         }
     }
@@ -285,45 +302,82 @@ unsafe fn run<R: Rule, const VECTOR: usize>(mut target: *mut u8, mut source: *co
     }
 }
 
+/// Some rows, all of one width.
+trait Walk: Copy {
+    /// Calls `visit` with the target and the source of each row in turn, `UNROLL` to a branch.
+    fn each<const UNROLL: usize>(self, visit: impl Fn(*mut u8, *const u8));
+}
+
+impl Walk for (&Rows, &Layers<'_>) {
+    #[inline(always)]
+    fn each<const UNROLL: usize>(self, visit: impl Fn(*mut u8, *const u8)) {
+        for mut rows in self.1.of(*self.0) {
+            rows.take_turns::<UNROLL>(&visit);
+            if UNROLL > 1 {
+                rows.take_turns::<1>(&visit);
+            }
+        }
+    }
+}
+
+/// The offsets take the place of the target's step if `TO_LIST`, or else of the source's.
+#[derive(Clone, Copy)]
+struct Listed<'r, const TO_LIST: bool>(&'r Rows, &'r [i32]);
+
+impl<const TO_LIST: bool> Walk for Listed<'_, TO_LIST> {
+    #[inline(always)]
+    fn each<const UNROLL: usize>(self, visit: impl Fn(*mut u8, *const u8)) {
+        let (turns, rest) = self.1.as_chunks::<UNROLL>();
+        let mut rows = *self.0;
+        for turn in turns {
+            // SAFETY: a turn has so many entries.
+            for offset in unsafe { words::entries::<UNROLL>(turn.as_ptr()) } {
+                rows.take_listed::<TO_LIST>(offset, &visit);
+            }
+        }
+        for &offset in rest {
+            rows.take_listed::<TO_LIST>(offset as isize, &visit);
+        }
+    }
+}
+
 /// `width` is below the rule's `long_row`, or is one.
 #[inline(always)]
-unsafe fn each_row<R: Rule>(rows: impl Iterator<Item = (*mut u8, *const u8)>, width: usize) {
+unsafe fn each_row<R: Rule>(rows: impl Walk, width: usize) {
     macro_rules! each {
-        ($row:expr $(, $width:expr)?) => {
-            for (target, source) in rows {
-                // SAFETY: the module's.
-                unsafe { $row(target, source $(, $width)?) }
-            }
+        ($unroll:literal, $row:expr $(, $width:expr)?) => {
+            // SAFETY: the module's.
+            rows.each::<$unroll>(#[inline(always)] |target, source| unsafe { $row(target, source $(, $width)?) })
         };
     }
     if const { matches!(R::EFFORT, Effort::Unrolled) } {
         const LIMIT: usize = long_row(Effort::Unrolled);
         match width {
-            1 => each!(lanes::<R, 1>),
-            2 => each!(lanes::<R, 2>),
-            3 => each!(short::<R, LIMIT>, 3),
-            4 => each!(lanes::<R, 4>),
-            5..8 => each!(short::<R, LIMIT>, 4 | width & 3),
-            _ => each!(short::<R, LIMIT>, width),
+            1 => each!(4, lanes::<R, 1>),
+            2 => each!(2, lanes::<R, 2>),
+            3 => each!(2, short::<R, LIMIT>, 3),
+            4 => each!(4, lanes::<R, 4>),
+            5..8 => each!(1, short::<R, LIMIT>, 4 | width & 3),
+            8 if R::Target::SIZE <= 4 => each!(2, lanes::<R, 8>),
+            9..16 if R::Target::SIZE <= 4 => each!(1, short::<R, LIMIT>, 8 | width & 7),
+            _ => each!(1, short::<R, LIMIT>, width),
         }
     } else if const { matches!(R::EFFORT, Effort::Vectors) } && width > 1 {
-        each!(short::<R, { long_row(Effort::Vectors) }>, width)
+        each!(1, short::<R, { long_row(Effort::Vectors) }>, width)
     } else {
-        each!(lanes::<R, 1>)
+        each!(1, lanes::<R, 1>)
     }
 }
 
 #[inline(always)]
 unsafe fn strided<R: Rule>(rows: &Rows, layers: &Layers) {
-    for layer in layers.of(*rows) {
-        // SAFETY: the module's.
-        unsafe { each_row::<R>(layer.strided(), layer.width) }
-    }
+    // SAFETY: the module's.
+    unsafe { each_row::<R>((rows, layers), rows.width) }
 }
 
 unsafe fn listed<R: Rule, const TO_LIST: bool>(rows: &Rows, offsets: &[i32]) {
     // SAFETY: the module's.
-    unsafe { each_row::<R>(rows.listed(offsets, TO_LIST), rows.width) }
+    unsafe { each_row::<R>(Listed::<TO_LIST>(rows, offsets), rows.width) }
 }
 
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]

@@ -61,7 +61,7 @@ impl Readable {
 pub(crate) struct Cover {
     pub unit: &'static Unit,
     /// With their places in the stream, by typed offset.
-    runs: SmallVec<[(Run, usize); 16]>,
+    runs: Vec<(Run, usize)>,
     starts: SmallVec<[i64; 4]>,
     bytes: usize,
 }
@@ -69,7 +69,7 @@ pub(crate) struct Cover {
 impl Cover {
     /// Covers `runs`, which come in the stream's order, if `unit` can move them as one vector.
     pub fn new(unit: &'static Unit, runs: impl Iterator<Item = Run>, readable: &Readable) -> Option<Self> {
-        let mut cover = Self { unit, runs: SmallVec::new(), starts: SmallVec::new(), bytes: 0 };
+        let mut cover = Self { unit, runs: Vec::with_capacity(16), starts: SmallVec::new(), bytes: 0 };
         for run in runs {
             cover.runs.push((run, cover.bytes));
             cover.bytes += run.length;

@@ -12,7 +12,8 @@ use crate::abi::Abi;
 use crate::ints::Ints;
 use crate::kernel::element::Conversion;
 use crate::kernel::{Axis, Direction, Kernel, Run, Target};
-use crate::plan::choose::{Effort, axis};
+use crate::plan::choose::axis;
+use crate::plan::effort::Effort;
 use crate::plan::form::{Form, Leaf, Places, Shape};
 use crate::plan::items::ItemLoop;
 
@@ -209,9 +210,8 @@ impl Chooser {
             return self.columns(item)?.pop().map(Batch::Rows);
         }
         let is_loop_over_run = matches!(&item.shape, Shape::Loop { body, .. } if body.is_run());
-        // Two strided loops take one call in all.
-        let is_strided =
-            outer.offsets.is_none() && matches!(item.shape, Shape::Loop { places: Places::Stride(_), .. });
+        // Any loop over a strided one takes one call in all.
+        let is_strided = matches!(item.shape, Shape::Loop { places: Places::Stride(_), .. });
         let is_long_loop =
             is_loop_over_run && item.runs > if is_strided { 4 } else { MOST_LOOPED_COLUMNS }.min(outer.count);
         let columns = (outer.count >= FEWEST_COLUMN_ITEMS && !is_long_loop).then(|| self.columns(item));

@@ -3,7 +3,7 @@
 use super::Task;
 use crate::kernel::element::{Layers, Rows};
 use crate::kernel::{Direction, Target};
-use crate::plan::direct::Nest;
+use crate::plan::direct::{Level, Nest};
 use crate::tree::Node;
 
 /// Reduces all of `count` items and returns `true`, or does nothing.
@@ -18,13 +18,20 @@ pub(super) unsafe fn run(
     typed: *mut u8,
     packed: *mut u8,
 ) -> bool {
-    let loops = || {
+    let mut nest = Nest::default();
+    let mut loops = || {
         let element = tree.summary.elements.only().filter(|_| task != Task::External32)?;
         let number = task.whole_number(element, tree.dialect.abi, target)?;
-        let nest = Nest::of(tree, count as u64)?;
-        nest.loops.iter().all(|axis| axis.offsets.is_none()).then_some((number, nest))
+        nest.describe(tree, count as u64)?;
+        let (outer, inner) = match *nest.levels() {
+            [] => (Level::ONCE, Level::ONCE),
+            [inner] => (Level::ONCE, inner),
+            [outer, inner] => (outer, inner),
+            _ => return None,
+        };
+        (outer.offsets.is_none() && inner.offsets.is_none()).then_some((number, outer, inner, nest.width))
     };
-    let Some((number, Nest { loops: [outer, inner], width })) = loops() else { return false };
+    let Some((number, outer, inner, width)) = loops() else { return false };
     let (memory, stream) =
         ((typed, inner.stride, outer.stride), (packed, width as isize, (inner.count * width) as isize));
     let ((to, target_step, target_pitch), (source, source_step, source_pitch)) =
@@ -38,6 +45,8 @@ pub(super) unsafe fn run(
         width: width / number.leaf.size,
     };
     // SAFETY: the caller's promise; the layers of rows are the items.
-    unsafe { number.loops.strided(&rows, &Layers { count: outer.count, target_pitch, source_pitch }) };
+    unsafe {
+        number.loops.strided(&rows, &Layers { count: outer.count, target_pitch, source_pitch, ..Layers::ONE })
+    };
     true
 }

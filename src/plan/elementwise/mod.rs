@@ -14,7 +14,7 @@ use choose::{Chooser, Step};
 pub(crate) use task::{External, Task};
 use walk::Walker;
 
-use super::choose::Effort;
+use super::effort::Effort;
 use super::form::Form;
 use super::{Plans, cached, of_items};
 use crate::kernel::{Direction, Target};
@@ -144,7 +144,12 @@ impl Plans {
         (typed, packed): (*mut u8, *mut u8),
         bytes: Range<usize>,
     ) -> Result<()> {
-        let (effort, target) = (self.next_effort(tree, bytes.len()), Target::new(self.cap, direction));
+        let target = Target::new(self.cap, direction);
+        let effort = if self.was_used() {
+            Effort::Everything
+        } else {
+            Effort::of_first(tree, bytes.len() as u64, target)
+        };
         let is_simple = effort == Effort::Loops && bytes.len() == count * tree.size() as usize;
         // SAFETY: the caller's promise, and each plan is for these items.
         unsafe {

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use super::task::Number;
 use crate::kernel::element::{Layers, Rows};
 use crate::kernel::{Direction, Kernel, Target};
-use crate::plan::choose::{Chooser, Effort};
+use crate::plan::choose::Chooser;
+use crate::plan::effort::Effort;
 use crate::plan::form::{Form, Shape};
 use crate::plan::walk::walk;
 

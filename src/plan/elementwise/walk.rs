@@ -211,14 +211,27 @@ impl Walker {
         rows: Range<usize>,
     ) {
         let Shape::Loop { places, body, .. } = &form.shape else { unreachable!("the step is for a loop") };
-        if let (&Places::Stride(pitch), Shape::Loop { places: Places::Stride(_), .. }, false) =
-            (places, &body.shape, self.scans)
-        {
+        let layers = match places {
+            _ if self.scans || !matches!(body.shape, Shape::Loop { places: Places::Stride(_), .. }) => None,
+            &Places::Stride(pitch) => Some((places.offset(rows.start), pitch, &[][..])),
+            Places::List(Ints::Narrow(offsets)) => Some((0, 0, &offsets[rows.clone()])),
+            Places::List(Ints::Wide(_)) => None,
+        };
+        if let Some((start, pitch, list)) = layers {
             let (target_pitch, source_pitch) = self.orient(pitch as isize, body.size as isize);
-            let layers = Layers { count: rows.len(), target_pitch, source_pitch };
-            let typed = typed.wrapping_offset(places.offset(rows.start) as isize);
+            let layers =
+                Layers { count: rows.len(), target_pitch, source_pitch, lists: self.orient(list, &[]) };
             // SAFETY: the module's.
-            return unsafe { self.column(column, body, typed, packed, 0..body.parts(), &layers) };
+            return unsafe {
+                self.column(
+                    column,
+                    body,
+                    typed.wrapping_offset(start as isize),
+                    packed,
+                    0..body.parts(),
+                    &layers,
+                )
+            };
         }
         for index in rows {
             let typed = typed.wrapping_offset(places.offset(index) as isize);

@@ -22,13 +22,22 @@ pub(super) struct ItemLoop<'a> {
 
 impl<'a> ItemLoop<'a> {
     pub fn new(target: Target, outer: &'a Axis, item: &Form) -> Option<Self> {
-        let mut runs = SmallVec::<[Run; 8]>::new();
-        (item.runs <= MOST_RUNS).then_some(())?;
-        item.for_each_run(0, item.size, &mut |run| match runs.last_mut() {
+        let mut items = Self::of_runs(target, outer, std::iter::empty());
+        (item.runs <= MOST_RUNS).then(|| item.for_each_run(0, item.size, &mut |run| items.join(run)))?;
+        Some(items)
+    }
+
+    pub fn of_joined_runs(target: Target, outer: &'a Axis, runs: impl Iterator<Item = Run>) -> Self {
+        let mut items = Self::of_runs(target, outer, std::iter::empty());
+        runs.for_each(|run| items.join(run));
+        items
+    }
+
+    fn join(&mut self, run: Run) {
+        match self.runs.last_mut() {
             Some(last) if last.end() == run.offset => last.length += run.length,
-            _ => runs.push(run),
-        });
-        Some(Self { target, outer, runs })
+            _ => self.runs.push(run),
+        }
     }
 
     /// A loop over an item that is `runs`.

@@ -79,6 +79,10 @@ trait Sink: Sized {
                 self.unsigned(by_unit(Kind::IndexedBlock, Kind::HindexedBlock));
                 self.signed(block as i64);
             }
+            &Blocks::Repeated(block) => {
+                self.unsigned(by_unit(Kind::Indexed, Kind::Hindexed));
+                self.list(&vec![block as i64; list.len()], |block| block);
+            }
             Blocks::Each(blocks) => {
                 self.unsigned(by_unit(Kind::Indexed, Kind::Hindexed));
                 self.ints(blocks, |block| block);
