@@ -4,8 +4,14 @@ use super::axis::step;
 use super::dispatch::Routine;
 use super::{Axis, Extra, Kernel};
 
-/// The cache lines of this many runs survive from one row to the next, even where they share a set.
-const RUNS_ALONG: usize = 16;
+/// The runs whose cache lines survive from one row to the next. A power of two in their stride leaves them
+/// fewer of the cache's sets.
+fn runs_along(columns: &Axis) -> usize {
+    match columns.offsets {
+        Some(_) => 16,
+        None => (16 << 10 >> columns.stride.trailing_zeros().min(12)).clamp(8, 64),
+    }
+}
 
 impl Kernel {
     /// The most rows that are moved out of order.
@@ -14,7 +20,11 @@ impl Kernel {
     /// Moves this kernel's rows a few of their `columns` at a time. Each column has `runs` runs.
     pub fn bands(self, columns: Axis, runs: usize) -> Self {
         let routine = Routine { name: "bands", entry: run_bands };
-        Self { inner: columns, width: RUNS_ALONG.div_ceil(runs), ..self.fronted_by(routine, Extra::Calls) }
+        Self {
+            width: runs_along(&columns).div_ceil(runs),
+            inner: columns,
+            ..self.fronted_by(routine, Extra::Calls)
+        }
     }
 
     /// Moves this kernel's rows by calling `slice` at each place of `middle`, on the same rows.

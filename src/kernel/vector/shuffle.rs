@@ -14,6 +14,9 @@ use crate::kernel::{Axis, Direction, Extra, Kernel, Target};
 /// The most vectors that any of the loops stores for a group.
 const VECTORS: usize = 3;
 
+/// Fewer do not repay one more group, which aligns the stores of the others.
+const FEWEST_ALIGNED_GROUPS: usize = 8;
+
 /// How a group of items maps to vectors of the stream.
 pub(in crate::kernel) struct Group {
     size: GroupSize,
@@ -142,10 +145,17 @@ pub(in crate::kernel) unsafe fn pack<V: Shuffle, const A: usize, const B: usize,
     unsafe {
         let (a, b) = (Tables::<V, A>::new(group, 0, 0), Tables::<V, B>::new(group, 1, A));
         let c = Tables::<V, C>::new(group, 2, A + B);
-        let unroll = if B == 0 && !is_listed { 4 } else { 1 };
+        let pace = match B == 0 && !is_listed {
+            true => Pace {
+                is_listed,
+                unroll: 4,
+                skew: group.skew(kernel.outer.packed_step, V::BYTES, ends.1, false),
+            },
+            false => Pace { is_listed, unroll: 1, skew: 0 },
+        };
         group.each(
             kernel,
-            (is_listed, unroll),
+            pace,
             ends,
             first,
             count,
@@ -169,10 +179,12 @@ pub(in crate::kernel) unsafe fn unpack<V: Shuffle>(
     let Extra::Group(group) = &kernel.extra else { unreachable!() };
     // SAFETY: the items fill their window, and `each` vouches for both sides.
     unsafe {
-        let table = V::table(&group.windows[0].gather);
+        let (table, stride) = (V::table(&group.windows[0].gather), kernel.outer.stride);
+        let start = step(ends.0, first, stride).wrapping_offset(group.windows[0].offset);
+        let skew = group.skew(kernel.outer.packed_step, V::BYTES, start, stride < 0);
         group.each(
             kernel,
-            (false, 4),
+            Pace { is_listed: false, unroll: 4, skew },
             ends,
             first,
             count,
@@ -182,14 +194,29 @@ pub(in crate::kernel) unsafe fn unpack<V: Shuffle>(
     }
 }
 
+struct Pace {
+    is_listed: bool,
+    /// Groups to a branch.
+    unroll: usize,
+    /// If not zero, the items from the first group to the second, which then overlaps it.
+    skew: usize,
+}
+
 impl Group {
+    /// The skew after which stores from `start` are aligned, if each fills a vector of so many `bytes`.
+    #[inline(always)]
+    fn skew(&self, size: usize, bytes: usize, start: *mut u8, descends: bool) -> usize {
+        let distance = if descends { start.addr() } else { start.addr().wrapping_neg() } % bytes;
+        if self.size.items * size == bytes { distance >> size.trailing_zeros() } else { 0 }
+    }
+
     /// Calls `visit` with the first window and the first vector of each group, while all that it reaches
     /// is the caller's.
     #[inline(always)]
     unsafe fn each(
         &self,
         kernel: &Kernel,
-        (is_listed, unroll): (bool, usize),
+        Pace { is_listed, unroll, skew }: Pace,
         (typed, packed): (*mut u8, *mut u8),
         first: usize,
         count: usize,
@@ -201,6 +228,11 @@ impl Group {
         let origin = typed.wrapping_offset(self.windows[0].offset);
         let (mut place, mut stream) = (step(origin, first, stride), packed.wrapping_add(self.positions[0]));
         let (list, mut next, end) = (kernel.outer.narrow_offsets(), first, first + count);
+        if skew > 0 && count >= FEWEST_ALIGNED_GROUPS * reach {
+            visit(place, stream);
+            (place, stream, next) =
+                (step(place, skew, stride), stream.wrapping_add(skew * size), next + skew);
+        }
         for groups in [unroll, 1].into_iter().take(unroll) {
             let stop = (end + 1).saturating_sub((groups - 1) * items + reach);
             while next < stop {

@@ -30,7 +30,9 @@ impl ItemLoop<'_> {
     }
 
     pub(super) fn by_fields(&self, plain: Kernel, has_call_per_item: bool, may_sort: bool) -> Kernel {
-        if self.runs.len() == 1 || !self.may_reorder_runs() {
+        if self.runs.len() == 1 {
+            return self.for_one_set().unwrap_or(plain);
+        } else if !self.may_reorder_runs() {
             return plain;
         }
         let block = Kernel::pass_block(self.outer, self.runs.len());
@@ -47,6 +49,14 @@ impl ItemLoop<'_> {
             true => Kernel::passes(self.outer.clone(), best.into_passes(), block),
             false => plain,
         }
+    }
+
+    /// Stores that share a few sets of the cache evict each other's lines, and more so from an unrolled loop.
+    fn for_one_set(&self) -> Option<Kernel> {
+        let Axis { stride, count, offsets, .. } = self.outer;
+        let thrashes = !self.packs() && offsets.is_none() && stride % 1024 == 0 && *count >= 32;
+        let fields = thrashes.then(|| self.moved_fields()).filter(|fields| fields.moves.len() == 1)?;
+        Some(Kernel::bundle(self.target, self.outer.clone(), &fields.moves))
     }
 
     fn plain_cost(&self, plain: &Kernel, has_call_per_item: bool) -> usize {

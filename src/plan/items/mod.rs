@@ -14,6 +14,9 @@ use crate::kernel::{Axis, Direction, Kernel, Run, Target};
 /// An item with more runs than this is not small.
 pub(super) const MOST_RUNS: usize = 64;
 
+/// Up to this many, a few passes over several items beat the kernels for one.
+const MOST_FIELDS: usize = 256;
+
 pub(super) struct ItemLoop<'a> {
     target: Target,
     outer: &'a Axis,
@@ -23,7 +26,7 @@ pub(super) struct ItemLoop<'a> {
 impl<'a> ItemLoop<'a> {
     pub fn new(target: Target, outer: &'a Axis, item: &Form) -> Option<Self> {
         let mut items = Self::of_runs(target, outer, std::iter::empty());
-        (item.runs <= MOST_RUNS).then(|| item.for_each_run(0, item.size, &mut |run| items.join(run)))?;
+        (item.runs <= MOST_FIELDS).then(|| item.for_each_run(0, item.size, &mut |run| items.join(run)))?;
         Some(items)
     }
 
