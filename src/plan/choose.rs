@@ -21,9 +21,6 @@ const LARGE_LIST: usize = 1 << 18;
 /// for memory hides all but those between much shorter runs.
 const LONGEST_SORTED_RUN: usize = 192;
 
-/// Blocks of items are spelled out as runs if they have at most this many each, and this many in all.
-const MOST_SPELLED_RUNS: (usize, usize) = (16, 1 << 17);
-
 pub(super) struct Chooser {
     target: Target,
     effort: Effort,
@@ -156,10 +153,6 @@ impl Chooser {
             ..axis(offsets.len(), &Places::List(offsets.clone()), *unit)
         };
         if part.is_some() || !outer.is_narrow() {
-            let most_runs = (MOST_SPELLED_RUNS.0 * offsets.len()).min(MOST_SPELLED_RUNS.1);
-            if let Some(kernel) = self.sorted(form, || Some(form.runs).filter(|&runs| runs <= most_runs)) {
-                return kernel;
-            }
             let part = part.unwrap_or_else(|| Arc::new(Kernel::contig(self.target, longest.size)));
             let iterations = part.iterations() / (longest.size / unit);
             return Kernel::outer(outer, part, iterations);
@@ -170,7 +163,11 @@ impl Chooser {
         let moves = masked.map_or(4, |vectors| longest.size.div_ceil(vectors.bytes).min(4));
         let has_no_branch = masked.is_some_and(|vectors| longest.size <= 4 * vectors.bytes);
         self.windows(form, runs, 60 * moves)
-            .or_else(|| self.sorted(form, || (!has_no_branch).then_some(form.runs)))
+            .or_else(|| {
+                self.sorted(form, || {
+                    (!has_no_branch && lengths.count_steps_of(0) < form.runs / 8 * 7).then_some(form.runs)
+                })
+            })
             .unwrap_or_else(|| Kernel::hindexed(self.target, outer))
     }
 

@@ -8,7 +8,7 @@ mod explain;
 pub(crate) mod form;
 mod interchange;
 mod items;
-pub(crate) mod normalise;
+mod normalise;
 mod period;
 mod reach;
 pub(crate) mod segments;
@@ -32,6 +32,21 @@ use crate::kernel::{Axis, Direction, Isa, Kernel, Target};
 use crate::tree::Node;
 use crate::{Result, check};
 
+/// The numbers of items that a plan is for: from one up to `most`.
+#[derive(Clone, Copy)]
+pub(crate) struct Counts {
+    item_size: usize,
+    most: usize,
+}
+
+impl Counts {
+    /// The bytes in `count` items, if the plan is for so many.
+    #[inline(always)]
+    pub fn stream_size(self, count: usize) -> Option<usize> {
+        (count.wrapping_sub(1) < self.most).then(|| count * self.item_size)
+    }
+}
+
 /// The kernels for one direction, and for either one item or any greater number.
 pub(crate) struct Plan {
     /// For whole items, and for pieces unless they have their own.
@@ -39,9 +54,7 @@ pub(crate) struct Plan {
     for_pieces: Option<Box<Kernel>>,
     /// Of the kernel's outer loop.
     iterations_per_item: usize,
-    item_size: usize,
-    /// The greatest count that the plan is for.
-    most_items: usize,
+    pub counts: Counts,
     direction: Direction,
     form: Arc<Form>,
 }
@@ -64,17 +77,10 @@ impl Plan {
             iterations_per_item: kernel.iterations() / most_items,
             kernel,
             for_pieces,
-            item_size,
-            most_items,
+            counts: Counts { item_size, most: most_items },
             direction,
             form,
         }
-    }
-
-    /// The bytes in `count` items, if the plan is for so many.
-    #[inline(always)]
-    pub fn stream_size(&self, count: usize) -> Option<usize> {
-        (count.wrapping_sub(1) < self.most_items).then(|| count * self.item_size)
     }
 
     /// Moves all of `count` items. `typed` is the first byte of the first.
@@ -161,7 +167,7 @@ impl Plans {
 
     fn new_form(&self, tree: &Node, count: usize) -> Result<&Arc<Form>> {
         let [one, several] = &self.cache().forms;
-        let item = cached(one, || normalise(tree, View::Bytes))?;
+        let item = cached(one, || normalise(tree, View::Bytes, Effort::Everything))?;
         if count > 1 { cached(several, || Ok(of_items(tree, item, true))) } else { Ok(item) }
     }
 
@@ -209,7 +215,7 @@ impl Plans {
                 self.lasting(tree, direction, count)?.run(typed, packed, bytes);
             } else if !(is_simple && direct::run(tree, count, target, typed, packed)) {
                 let effort = Effort::of_first(tree, bytes.len() as u64, target);
-                let form = Form::repeat(count, tree.extent(), normalise(tree, View::Bytes)?);
+                let form = Form::repeat(count, tree.extent(), normalise(tree, View::Bytes, effort)?);
                 Plan::new(tree, form, target, effort).run(typed, packed, bytes);
             }
         }

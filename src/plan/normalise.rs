@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::effort::Effort;
 use super::form::{Form, Leaf, Placed};
 use crate::Result;
 use crate::abi::{Abi, Element, Parts};
@@ -20,12 +21,13 @@ pub(crate) enum View<'v> {
 
 /// The form of one item of `tree`, which has data, and whose stream in this view fits `isize`. Its origin is
 /// the item's first byte.
-pub(crate) fn normalise(tree: &Node, view: View) -> Result<Arc<Form>> {
-    Normaliser { view, shared: BTreeMap::new(), structs_open: 0 }.form(tree)
+pub(super) fn normalise(tree: &Node, view: View, effort: Effort) -> Result<Arc<Form>> {
+    Normaliser { view, effort, shared: BTreeMap::new(), structs_open: 0 }.form(tree)
 }
 
 struct Normaliser<'v> {
     view: View<'v>,
+    effort: Effort,
     /// The forms of nodes that may be met again.
     shared: BTreeMap<*const Node, Arc<Form>>,
     /// Only below a struct can a node be met twice.
@@ -41,7 +43,9 @@ impl Normaliser<'_> {
                 Ok(Form::run(Leaf::BYTE, node.size() as usize))
             }
             Placement::Element(element) => self.element(*element, node.dialect.abi),
-            Placement::Grid { child, .. } | Placement::List { child, .. } => wrap(node, self.child(child)),
+            Placement::Grid { child, .. } | Placement::List { child, .. } => {
+                wrap(node, self.effort, self.child(child))
+            }
             Placement::Struct(members) => self.members(members),
         }
     }
@@ -101,7 +105,7 @@ fn push_member(
 
 /// The form of `node`, given that of its one child.
 #[inline(never)]
-fn wrap(node: &Node, body: Result<Arc<Form>>) -> Result<Arc<Form>> {
+fn wrap(node: &Node, effort: Effort, body: Result<Arc<Form>>) -> Result<Arc<Form>> {
     let body = body?;
     match &node.placement {
         Placement::Grid { loops, .. } => {
@@ -111,7 +115,10 @@ fn wrap(node: &Node, body: Result<Arc<Form>>) -> Result<Arc<Form>> {
             Blocks::Same(block) | Blocks::Repeated(block) => {
                 Form::list(distances.clone(), Form::repeat(*block as usize, child.extent(), body))
             }
-            Blocks::Each(lengths) => Form::blocks(distances.clone(), lengths.clone(), child.extent(), body),
+            Blocks::Each(lengths) => {
+                let form = Form::blocks(distances.clone(), lengths.clone(), child.extent(), body);
+                if effort == Effort::Everything { form?.spelled_out() } else { form }
+            }
         },
         Placement::Element(_) | Placement::Struct(_) => unreachable!("these have no one child"),
     }

@@ -1,8 +1,13 @@
 //! Finds the regularity hidden in a list whose first offset is zero.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use crate::ints::{Ints, with_slice};
+
+/// A strided loop repays its call, and its memory, with so many iterations.
+const SHORTEST_MEAN_RANGE: usize = 64;
 
 /// The common difference of `offsets`, if there is one.
 pub(super) fn stride(offsets: &Ints) -> Option<i64> {
@@ -32,6 +37,23 @@ pub(super) fn shortest(offsets: &Ints, lengths: Option<&Ints>) -> Option<usize> 
         witness = found.unwrap_or(witness);
         found.is_none()
     })
+}
+
+/// The list as a few ranges, in each of which the blocks are equal and evenly spaced, if those are long.
+pub(super) fn regular_ranges(offsets: &Ints, lengths: Option<&Ints>) -> Option<Vec<Range<usize>>> {
+    let (count, mut ranges, mut start) = (offsets.len(), Vec::new(), 0);
+    let gap = |index: usize| offsets.get(index) - offsets.get(index - 1);
+    while start < count {
+        (ranges.len() < count / SHORTEST_MEAN_RANGE).then_some(())?;
+        let continues = |&index: &usize| {
+            gap(index) == gap(start + 1)
+                && lengths.is_none_or(|lengths| lengths.get(index) == lengths.get(start))
+        };
+        let end = (start + 1..count).find(|index| !continues(index)).unwrap_or(count);
+        ranges.push(start..end);
+        start = end;
+    }
+    Some(ranges)
 }
 
 /// The first entry that is not like the one at its place in the first group.

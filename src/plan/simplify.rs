@@ -1,5 +1,6 @@
 //! Constructors of forms. Each returns the simplest form with the typemap that it was asked for.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::form::{Blocks, Form, Leaf, Member, Placed, Places, SAMPLE_INTERVAL, Shape};
@@ -10,6 +11,12 @@ use crate::{Error, Result};
 
 /// A member of a struct with at most this many runs is spelled out as runs, where its neighbours are too.
 const MOST_INLINED_RUNS: usize = 8;
+
+/// Blocks of items are spelled out as one list if they have at most this many each, and this many in all.
+const MOST_SPELLED_ITEMS: (usize, usize) = (24, 1 << 20);
+
+/// An item with more runs repays a call of its own.
+const MOST_SPELLED_RUNS: usize = 16;
 
 /// `count` leaves at `offset`.
 #[derive(Clone, Copy)]
@@ -77,7 +84,10 @@ impl Form {
             Shape::Run { leaf, count: each } if offsets.count_steps_of(body.end) > count - count / 8 => {
                 Self::of_stretches(leaf, offsets.iter().map(|offset| Stretch { offset, count: each }))
             }
-            _ => Ok(Self::looped(count, Places::List(offsets), body)),
+            _ => match period::regular_ranges(&offsets, None) {
+                Some(ranges) => Self::of_ranges(&offsets, ranges, |_| body.clone()),
+                None => Ok(Self::looped(count, Places::List(offsets), body)),
+            },
         }
     }
 
@@ -100,9 +110,47 @@ impl Form {
                     let stretch = |(offset, length)| Stretch { offset, count: length as usize * count };
                     Self::of_stretches(leaf, offsets.iter().zip(lengths.iter()).map(stretch))?
                 }
-                _ => Self::irregular(offsets, lengths, longest as usize, step, body),
+                _ => match period::regular_ranges(&offsets, Some(&lengths)) {
+                    Some(ranges) => Self::of_ranges(&offsets, ranges, |first| {
+                        Self::repeat(lengths.get(first) as usize, step, body.clone())
+                    })?,
+                    None => Self::irregular(offsets, lengths, longest as usize, step, body),
+                },
             }
         })
+    }
+
+    /// A strided loop for each of `ranges`, over the block that `block_at` gives for its first index.
+    fn of_ranges(
+        offsets: &Ints,
+        ranges: Vec<Range<usize>>,
+        block_at: impl Fn(usize) -> Arc<Self>,
+    ) -> Result<Arc<Self>> {
+        let members = ranges.iter().map(|range| {
+            let (offset, second) =
+                (offsets.get(range.start), offsets.get((range.start + 1).min(range.end - 1)));
+            Placed { offset, form: Self::repeat(range.len(), second - offset, block_at(range.start)) }
+        });
+        Self::sequence(&try_collect(ranges.len(), members)?)
+    }
+
+    /// Short blocks of separate, small items as one list of the items, which takes no branch for each block.
+    /// Any other form stays as it is.
+    pub fn spelled_out(self: Arc<Self>) -> Result<Arc<Self>> {
+        let Shape::Blocks(Blocks { offsets, lengths, unit, longest, .. }) = &self.shape else {
+            return Ok(self);
+        };
+        let Shape::Loop { places: Places::Stride(step), body, .. } = &longest.shape else { return Ok(self) };
+        let (count, in_unit) = (self.size / body.size, (unit / body.size) as i64);
+        if body.runs > MOST_SPELLED_RUNS
+            || count > (MOST_SPELLED_ITEMS.0 * offsets.len()).min(MOST_SPELLED_ITEMS.1)
+        {
+            return Ok(self);
+        }
+        let block =
+            |(offset, length): (i64, i64)| (0..length * in_unit).map(move |item: i64| offset + item * step);
+        let items: Vec<i64> = try_collect(count, offsets.iter().zip(lengths.iter()).flat_map(block))?;
+        Self::list(Ints::collect(items.iter().copied())?, body.clone())
     }
 
     fn filled_blocks(offsets: &Ints, lengths: &Ints, step: i64, body: Arc<Self>) -> Result<Arc<Self>> {

@@ -5,6 +5,8 @@ use std::mem::MaybeUninit;
 use bytemuck::{NoUninit, Pod};
 
 use super::Items;
+use crate::kernel::cache::Stage;
+use crate::plan::BandStage;
 use crate::{Direction, Error, Result};
 
 /// The stream passes through this much of the stack at a time, so it stays in the first-level cache.
@@ -15,9 +17,6 @@ const SHORT_STREAM: usize = 1024;
 
 /// Segments this long on average are worth a call each, which saves the stage.
 const LONG_SEGMENT: usize = 2048;
-
-#[repr(align(64))]
-struct Stage(#[allow(dead_code, reason = "used through pointers")] [u8; STAGE]);
 
 impl Items<'_> {
     /// Does what packing these items of `source` and unpacking them as `to` in `target` would, without a
@@ -130,26 +129,21 @@ unsafe fn copy(from: Items, source: *const u8, to: Items, target: *mut u8, size:
                 }
             }
         } else {
-            // A transpose is slow in pieces of less than a band of rows.
-            let [packing, unpacking] =
-                [(from, Direction::Pack), (to, Direction::Unpack)].map(|(items, way)| {
-                    let is_long = size > STAGE && items.only_copies();
-                    is_long
-                        .then(|| items.datatype.plans.band_stage(items.tree(), way, items.count))
-                        .transpose()
-                });
-            let mut band =
-                [packing?, unpacking?].into_iter().flatten().flatten().max_by_key(|band| band.len());
-            through_stage(
-                from,
-                source,
-                size,
-                band.as_deref_mut().map(|band| &mut **band),
-                |stage, length, done| to.unpack_raw(stage, length, target, done),
-            )?;
+            let mut band = if size > STAGE { band_stage(from, to)? } else { None };
+            let unpack = |stage, length, done| to.unpack_raw(stage, length, target, done);
+            through_stage(from, source, size, band.as_deref_mut().map(|band| &mut **band), unpack)?;
         }
     }
     Ok(())
+}
+
+/// A transpose is slow in pieces of less than a band of rows. This is room for the larger band of the two sides.
+fn band_stage<'t>(from: Items<'t>, to: Items<'t>) -> Result<Option<BandStage<'t>>> {
+    let of = |items: Items<'t>, direction| match items.only_copies() {
+        true => items.datatype.plans.band_stage(items.tree(), direction, items.count),
+        false => Ok(None),
+    };
+    Ok(of(from, Direction::Pack)?.into_iter().chain(of(to, Direction::Unpack)?).max_by_key(|band| band.len()))
 }
 
 /// Hands `take` pieces of the stream, each with its length and offset. What it does not use starts the next.
@@ -160,11 +154,9 @@ unsafe fn through_stage(
     larger_stage: Option<&mut [MaybeUninit<u8>]>,
     take: impl Fn(*const u8, usize, usize) -> Result<usize>,
 ) -> Result<()> {
-    let mut stack = MaybeUninit::<Stage>::uninit();
-    let (room, stage): (_, *mut u8) = match larger_stage.filter(|stage| stage.len() > STAGE) {
-        Some(stage) => (stage.len(), stage.as_mut_ptr().cast()),
-        None => (STAGE, stack.as_mut_ptr().cast()),
-    };
+    let mut stack = Stage::<STAGE>::EMPTY;
+    let stage = larger_stage.filter(|stage| stage.len() > STAGE).unwrap_or(&mut stack.0);
+    let (room, stage) = (stage.len(), stage.as_mut_ptr().cast::<u8>());
     let (mut done, mut held) = (0, 0);
     // SAFETY: the caller vouches for `source`, and the stage never holds more than `room` bytes.
     unsafe {

@@ -172,7 +172,7 @@ impl<'t> Items<'t> {
                 return unsafe { native.transfer_piece(direction, base, offset, packed, limit) };
             }
         }
-        let bytes = match ready.and_then(|plan| plan.stream_size(self.count)) {
+        let bytes = match ready.and_then(|plan| plan.counts.stream_size(self.count)) {
             Some(size) if offset == 0 && limit == size => 0..size,
             _ => self.piece(direction, offset, limit)?,
         };

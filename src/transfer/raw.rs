@@ -86,7 +86,7 @@ impl Items<'_> {
         limit: usize,
     ) -> Option<usize> {
         let plan = self.datatype.plans.ready(direction, self.count)?;
-        let size = plan.stream_size(self.count)?;
+        let size = plan.counts.stream_size(self.count)?;
         let is_plain = (limit == size || (direction == Direction::Pack && limit > size))
             && self.only_copies()
             && !self.may_split(size)

@@ -16,7 +16,7 @@ use walk::Walker;
 
 use super::effort::Effort;
 use super::form::Form;
-use super::{Plans, cached, of_items};
+use super::{Counts, Plans, cached, of_items};
 use crate::kernel::{Direction, Target};
 use crate::tree::Node;
 use crate::{Error, Result, check};
@@ -28,16 +28,15 @@ pub(crate) struct ElementPlan {
     direction: Direction,
     /// Whether some value might not fit.
     scans: bool,
-    item_size: usize,
-    most_items: usize,
+    pub counts: Counts,
 }
 
 impl ElementPlan {
     fn new(tree: &Node, task: Task, repeated: bool, target: Target, effort: Effort) -> Result<Self> {
-        let item = task.form(tree)?;
+        let item = task.form(tree, effort)?;
         let form = of_items(tree, &item, repeated);
         // The native stream must be addressable too.
-        let most_items = (form.size / item.size).min(check::most_items(tree, tree.size() as usize));
+        let most = (form.size / item.size).min(check::most_items(tree, tree.size() as usize));
         let mut chooser = Chooser::new(task, tree.dialect.abi, target, effort);
         let step = chooser.step(&form);
         Ok(Self {
@@ -45,15 +44,8 @@ impl ElementPlan {
             step,
             direction: target.direction,
             scans: chooser.may_not_fit,
-            item_size: item.size,
-            most_items,
+            counts: Counts { item_size: item.size, most },
         })
-    }
-
-    /// The bytes in `count` items, if the plan is for so many.
-    #[inline(always)]
-    pub fn stream_size(&self, count: usize) -> Option<usize> {
-        (count.wrapping_sub(1) < self.most_items).then(|| count * self.item_size)
     }
 
     /// Transfers `bytes` of the stream, which are whole elements. `packed` is the place of the first of them.
@@ -80,10 +72,8 @@ impl ElementPlan {
     #[inline]
     pub unsafe fn scan(&self, typed: *mut u8, packed: *mut u8, bytes: Range<usize>) -> Result<()> {
         let (scanner, start) = (Walker::scanning(self.direction), bytes.start);
-        if self.scans {
-            // SAFETY: the caller's promise, and the step was chosen for this form.
-            unsafe { scanner.start(&self.form, &self.step, typed, packed, bytes) };
-        }
+        // SAFETY: the caller's promise, and the step was chosen for this form.
+        unsafe { scanner.start(&self.form, &self.step, typed, packed, bytes) };
         match scanner.first_misfit() {
             Some((place, element)) => {
                 Err(Error::DoesNotFit { element, offset: start + (place - packed.addr()) })

@@ -1,10 +1,10 @@
 //! Element loops on a small buffer, which the byte kernels fill and empty with their vectors.
 
-use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::task::Number;
+use crate::kernel::cache::Stage;
 use crate::kernel::element::{Layers, Rows};
 use crate::kernel::{Direction, Kernel, Target};
 use crate::plan::choose::Chooser;
@@ -17,9 +17,6 @@ const STAGE_BYTES: usize = 4096;
 
 /// The adjacent bytes of the destination in each row of a transposed tile.
 const BAND_BYTES: usize = 256;
-
-#[repr(align(64))]
-struct Stage(#[allow(dead_code, reason = "used through pointers")] [u8; STAGE_BYTES]);
 
 /// A form's byte kernels.
 pub(super) struct Staged {
@@ -49,8 +46,8 @@ impl Staged {
     /// `form` must be the one that this was made for, and both sides must be valid for `bytes` of it.
     #[inline(never)]
     pub unsafe fn run(&self, form: &Form, typed: *mut u8, packed: *mut u8, bytes: Range<usize>) {
-        let mut stage = MaybeUninit::<Stage>::uninit();
-        let (stage, mut start) = (stage.as_mut_ptr().cast::<u8>(), bytes.start);
+        let mut stage = Stage::<STAGE_BYTES>::EMPTY;
+        let (stage, mut start) = (stage.0.as_mut_ptr().cast::<u8>(), bytes.start);
         let mut boundary = if start == 0 { 0 } else { start - start % self.chunk };
         while start < bytes.end {
             boundary += self.chunk;
@@ -146,8 +143,8 @@ impl Transposed {
             ((typed, self.pitch, self.inner), (packed, (self.inner * self.cell) as isize, outer));
         let ((mut target, target_step, across), (mut source, source_step, mut along)) =
             if direction == Direction::Pack { (stream, memory) } else { (memory, stream) };
-        let mut stage = MaybeUninit::<Stage>::uninit();
-        let (stage, loops) = (stage.as_mut_ptr().cast::<u8>(), &self.number.loops);
+        let mut stage = Stage::<STAGE_BYTES>::EMPTY;
+        let (stage, loops) = (stage.0.as_mut_ptr().cast::<u8>(), &self.number.loops);
         while along > 0 {
             let band = self.bands.iter().find(|band| band.cells <= along);
             let cells = band.map_or(1, |band| band.cells);

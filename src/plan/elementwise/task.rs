@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::abi::{Abi, ByteOrder, Element, Parts};
 use crate::kernel::element::{Conversion, Loops, Op, Scan, external_size};
 use crate::kernel::{Direction, Isa, Target};
+use crate::plan::effort::Effort;
 use crate::plan::form::{Form, Leaf, Placed, Shape};
 use crate::plan::normalise::{View, normalise};
 use crate::tree::Node;
@@ -83,7 +84,7 @@ impl Task {
     }
 
     /// The form of one item.
-    pub(super) fn form(self, tree: &Node) -> Result<Arc<Form>> {
+    pub(super) fn form(self, tree: &Node, effort: Effort) -> Result<Arc<Form>> {
         let abi = tree.dialect.abi;
         let one = |element| Form::run(self.leaf(element, abi), 1);
         let spell = |element| match self.halves(element) {
@@ -97,7 +98,7 @@ impl Task {
                 ])
             }
         };
-        normalise(tree, View::Elements(&spell))
+        normalise(tree, View::Elements(&spell), effort)
     }
 
     /// The loops for an element that is adjacent numbers of one kind, with no hole or padding between items.
@@ -149,7 +150,10 @@ impl External {
             elements().all(|element| Conversion::only_reorders(element, abi) && is_big_endian(element));
         let whole = |element| Ok(Form::run(Task::External32.leaf(element, abi), 1));
         let resizes = elements().any(|element| external_size(element) != abi.size_of(element));
-        Ok(Self { is_native, resized: resizes.then(|| normalise(tree, View::Elements(&whole))).transpose()? })
+        Ok(Self {
+            is_native,
+            resized: resizes.then(|| normalise(tree, View::Elements(&whole), Effort::Loops)).transpose()?,
+        })
     }
 
     pub fn item_size(&self, tree: &Node) -> u64 {
