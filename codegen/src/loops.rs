@@ -1,6 +1,6 @@
 //! Emits one loop. Its body sees `typed` and `packed` at one iteration, so loops nest by shadowing.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use crate::catalogue::Loop;
@@ -22,14 +22,17 @@ pub struct Emitter {
     pub packed_step: Option<TokenStream>,
     /// A power of two.
     pub unroll: usize,
-    /// Does a whole turn at once, in place of its iterations. It sees their `offsets` from `typed`.
+    /// Whether to take two turns to a branch, as one is so short that its speed depends on where its code lies.
+    pub is_doubled: bool,
+    /// Does a whole turn at once, in place of its iterations. It sees their `offsets` from `typed`, and the
+    /// `order` in which to visit them.
     pub whole_turn: Option<TokenStream>,
 }
 
 impl Emitter {
     /// The loop with nothing specialised.
     pub fn outer(kind: Loop) -> Self {
-        Self { kind, axis: Axis::Outer, packed_step: None, unroll: 1, whole_turn: None }
+        Self { kind, axis: Axis::Outer, packed_step: None, unroll: 1, is_doubled: false, whole_turn: None }
     }
 
     /// The statements that load the loop's operands, and the loop itself. The operands go before any
@@ -56,49 +59,65 @@ impl Emitter {
             let (#step, #count): (usize, usize) = (#packed_step, #iterations);
         };
 
-        let turn = |length: usize| {
-            let (indices, whole) =
-                ((0..length).map(number), self.whole_turn.as_ref().filter(|_| length == self.unroll));
-            let length = number(length);
+        let turn = |length: usize, is_reversed: bool| {
+            let (size, indices) = (number(length), (0..length).map(number));
             // Offsets are read first, so that none of them waits for a store that another placed.
             let (places, next) = match self.kind {
-                Loop::Hvector => {
-                    let indices = indices.clone();
-                    (
-                        quote!((place, [#(#stride.wrapping_mul(#indices)),*])),
-                        quote!(opaque(step(place, #length, #stride))),
-                    )
-                }
-                Loop::Blkhindx => {
-                    (quote!((typed, words::entries::<#length>(place))), quote!(place.add(#length)))
-                }
+                Loop::Hvector => (
+                    quote!((place, [#(#stride.wrapping_mul(#indices)),*])),
+                    quote!(opaque(step(place, #size, #stride))),
+                ),
+                Loop::Blkhindx => (quote!((typed, words::entries::<#size>(place))), quote!(place.add(#size))),
             };
-            let each = indices.map(|index| {
-                quote!({
-                    let (typed, packed) = (typed.wrapping_offset(offsets[#index]), packed.wrapping_add(#index * #step));
-                    #body
-                })
-            });
-            let moves = whole.cloned().unwrap_or_else(|| each.collect());
-            quote! {
-                           {
-            let ((typed, offsets), packed) = (#places, stream);
-            #moves
+            let moves = self.moves(length, is_reversed, &step, body);
+            quote!({
+                let ((typed, offsets), packed) = (#places, stream);
+                #moves
+                (place, stream) = (#next, opaque(stream.wrapping_add(#size * #step)));
+            })
+        };
+        let unroll = number(self.unroll);
+        let [forwards, backwards] = [false, true].map(|is_reversed| {
+            let turn = turn(self.unroll, is_reversed);
+            match self.is_doubled && !is_reversed {
+                true => quote!({
+                    for _ in 0..#count / (2 * #unroll) { #turn #turn }
+                    if #count & #unroll != 0 #turn
+                }),
+                false => quote!({ for _ in 0..#count / #unroll #turn }),
             }
-                           (place, stream) = (#next, opaque(stream.wrapping_add(#length * #step)));
-                       }
+        });
+        // A processor that sees runs a few lines apart in rising order also prefetches the lines between them.
+        // Only runs shorter than a line are unrolled four times, so these cannot overlap.
+        let turns = match self.kind == Loop::Hvector && self.unroll == 4 {
+            true => quote!(if #stride.unsigned_abs() > cache::LINE #backwards else #forwards),
+            false => forwards,
         };
         let leftovers = (0..self.unroll.ilog2()).rev().map(|bit| {
-            let (mask, turn) = (number(1 << bit), turn(1 << bit));
-            quote!(if #count & #mask != 0 { #turn })
+            let (mask, turn) = (number(1 << bit), turn(1 << bit, false));
+            quote!(if #count & #mask != 0 #turn)
         });
-        let (unroll, whole_turn) = (number(self.unroll), turn(self.unroll));
         let code = quote! {
             let (mut place, mut stream) = (#start, packed);
-            for _ in 0..#count / #unroll { #whole_turn }
+            #turns
             #(#leftovers)*
         };
         (operands, code)
+    }
+
+    /// The iterations of a turn of this `length`.
+    fn moves(&self, length: usize, is_reversed: bool, step: &Ident, body: &TokenStream) -> TokenStream {
+        let mut order = Vec::from_iter((0..length).map(number));
+        if is_reversed {
+            order.reverse();
+        }
+        match self.whole_turn.as_ref().filter(|_| length == self.unroll) {
+            Some(whole) => quote!(let order = [#(#order),*]; #whole),
+            None => quote!(#({
+                let (typed, packed) = (typed.wrapping_offset(offsets[#order]), packed.wrapping_add(#order * #step));
+                #body
+            })*),
+        }
     }
 
     pub fn around(&self, body: &TokenStream) -> TokenStream {

@@ -30,7 +30,7 @@ impl Shape {
         let isa = format_ident!("{}", level.isa);
         let whole_turn = match (width, direction) {
             (Width::Exact(bytes @ ..=4), Direction::Unpack) => {
-                Some(quote!(words::scatter::<#bytes>(packed, typed, offsets);))
+                Some(quote!(words::scatter::<#bytes>(packed, typed, offsets, order);))
             }
             _ => level.gathers(width, direction).then(|| quote!(#isa::gather(typed, offsets, packed);)),
         };
@@ -40,6 +40,7 @@ impl Shape {
             axis,
             packed_step: Some(quote!(width)),
             unroll: width.unroll(),
+            is_doubled: axis == Axis::Outer && matches!(width, Width::Exact(..=4)),
             whole_turn: whole_turn.clone(),
         };
         let nest = match self {

@@ -202,7 +202,7 @@ pub(super) mod generated {
     use crate::kernel::axis::{opaque, step};
     use crate::kernel::vector::weave::Weaver;
     use crate::kernel::vector::{self, Shuffle, Tile, permute, shuffle, transpose, weave, windows};
-    use crate::kernel::{bundle, moves, sorted, words};
+    use crate::kernel::{bundle, cache, moves, sorted, words};
 
     include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
 }

@@ -44,23 +44,29 @@ pub unsafe fn entries<const N: usize>(list: *const i32) -> [isize; N] {
     )
 }
 
-/// Moves four adjacent runs of `W` bytes, which is at most four, to their own places.
+/// Moves four adjacent runs of `W` bytes, which is at most four, to their own places, in this `order`.
 ///
 /// # Safety
 /// As for each of the moves.
 #[inline(always)]
-pub unsafe fn scatter<const W: usize>(from: *const u8, to: *mut u8, offsets: [isize; 4]) {
+pub unsafe fn scatter<const W: usize>(from: *const u8, to: *mut u8, offsets: [isize; 4], order: [usize; 4]) {
     let to = offsets.map(|offset| to.wrapping_offset(offset));
     // SAFETY: each load is of some of the runs, and each store is one run.
     unsafe {
         let words = match (HAS_WORDS, W) {
-            (false, _) => return (0..4).for_each(|index| moves::exact::<W>(from.add(index * W), to[index])),
-            (true, 1) => [load::<4>(from), 0],
-            (true, 2) => [load::<8>(from), 0],
-            (true, _) => [load::<8>(from), load::<8>(from.add(8))],
+            (false, _) => None,
+            (true, 1) => Some([load::<4>(from), 0]),
+            (true, 2) => Some([load::<8>(from), 0]),
+            (true, _) => Some([load::<8>(from), load::<8>(from.add(8))]),
         };
-        for (byte, to) in (0..).step_by(W).zip(to) {
-            moves::exact::<W>((words[byte / 8] >> (byte % 8 * 8)).to_le_bytes().as_ptr(), to);
+        for index in order {
+            let byte = index * W;
+            match words {
+                Some(words) => {
+                    moves::exact::<W>((words[byte / 8] >> (byte % 8 * 8)).to_le_bytes().as_ptr(), to[index])
+                }
+                None => moves::exact::<W>(from.add(byte), to[index]),
+            }
         }
     }
 }
