@@ -83,7 +83,26 @@ pub(in crate::kernel) unsafe fn run<V: Tile, const W: usize, const N: usize, con
     }
 
     // SAFETY: both matrices are all data, and hold a tile.
-    unsafe { in_bands::<V, W, N>(source, target, rows, columns) }
+    unsafe {
+        match rows == tile_rows {
+            true => in_one_row::<V, W, N>(source, target, columns),
+            false => in_bands::<V, W, N>(source, target, rows, columns),
+        }
+    }
+}
+
+/// A matrix that is one tile high needs no bands.
+#[inline(always)]
+unsafe fn in_one_row<V: Tile, const W: usize, const N: usize>(
+    source: Matrix,
+    target: Matrix,
+    columns: usize,
+) {
+    for column in (0..columns).step_by(N).map(|column| column.min(columns - N)) {
+        let from = Matrix { start: opaque(source.at(0, column * W)), ..source };
+        // SAFETY: the tile lies inside both matrices.
+        unsafe { tile::<V, W, N>(from, Matrix { start: opaque(target.at(column, 0)), ..target }) };
+    }
 }
 
 /// A band is one cache line of each source row. It fills its target rows in order.
