@@ -1,18 +1,36 @@
 //! The generator's output, read as Rust. What the kernels do is tested in `dtpack`, against the oracle.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use dtpack_codegen::generate;
 
 const ARCHES: [&str; 5] = ["x86_64", "x86", "aarch64", "s390x", "arm"];
 
-fn functions(arch: &str) -> Vec<syn::ItemFn> {
-    let items = syn::parse_file(&generate(arch)).expect("the output parses").items.into_iter();
-    items.filter_map(|item| if let syn::Item::Fn(function) = item { Some(function) } else { None }).collect()
+struct Output {
+    source: String,
+    /// For each kernel, whether it enables target features.
+    kernels: BTreeMap<String, bool>,
+}
+
+static OUTPUTS: LazyLock<BTreeMap<&str, Output>> =
+    LazyLock::new(|| ARCHES.map(|arch| (arch, output(arch))).into());
+
+fn output(arch: &str) -> Output {
+    let source = generate(arch);
+    let kernel = |item| match item {
+        syn::Item::Fn(function) if function.sig.unsafety.is_some() => {
+            let has_features = function.attrs.iter().any(|a| a.path().is_ident("target_feature"));
+            Some((function.sig.ident.to_string(), has_features))
+        }
+        _ => None,
+    };
+    let items = syn::parse_file(&source).expect("the output parses").items;
+    Output { kernels: items.into_iter().filter_map(kernel).collect(), source }
 }
 
 fn kernels(arch: &str) -> BTreeSet<String> {
-    functions(arch).iter().filter(|f| f.sig.unsafety.is_some()).map(|f| f.sig.ident.to_string()).collect()
+    OUTPUTS[arch].kernels.keys().cloned().collect()
 }
 
 #[test]
@@ -50,23 +68,22 @@ fn the_target_chooses_the_instruction_sets() {
 
 #[test]
 fn one_source_serves_32_and_64_bit_x86() {
-    assert!(generate("x86") == generate("x86_64"));
+    assert!(OUTPUTS["x86"].source == OUTPUTS["x86_64"].source);
 }
 
 #[test]
 fn exactly_the_kernels_named_for_a_level_enable_features() {
-    for function in ARCHES.into_iter().flat_map(functions) {
-        let name = function.sig.ident.to_string();
+    for (name, &has_features) in OUTPUTS.values().flat_map(|output| &output.kernels) {
         let has_level =
             ["_sse2", "_ssse3", "_avx2", "_avx512", "_neon"].iter().any(|level| name.ends_with(level));
-        assert_eq!(function.attrs.iter().any(|a| a.path().is_ident("target_feature")), has_level, "{name}");
+        assert_eq!(has_features, has_level, "{name}");
     }
 }
 
 #[test]
 fn a_table_reaches_every_kernel() {
     for arch in ARCHES {
-        let source = generate(arch);
+        let source = &OUTPUTS[arch].source;
         let entries = source.split("entry: ").skip(1).filter_map(|rest| rest.split([',', ' ', '\n']).next());
         assert_eq!(entries.map(String::from).collect::<BTreeSet<_>>(), kernels(arch), "{arch}");
     }

@@ -114,9 +114,9 @@ impl<'t> Items<'t> {
     /// ```
     /// use dtpack::{Datatype, Direction};
     ///
-    /// let disguised = Datatype::indexed_block(1, &[0, 50, 100], &Datatype::of::<f64>())?;
+    /// let disguised = Datatype::indexed_block(1, &[0, 50, 100, 150, 200], &Datatype::of::<f64>())?;
     /// let plan = disguised.items(1).explain(Direction::Pack)?;
-    /// assert_eq!(plan.normal_form, "3 at stride 400 of 8 bytes");
+    /// assert_eq!(plan.normal_form, "5 at stride 400 of 8 bytes");
     /// assert_eq!(plan.kernels, ["pack_hvector_8"]);
     /// # Ok::<(), dtpack::Error>(())
     /// ```
