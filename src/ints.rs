@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use num_traits::PrimInt;
 
-use crate::kernel::vectorised;
 use crate::{Error, Result};
 
 /// A shared array that takes four bytes an entry where that is enough.
@@ -31,6 +30,21 @@ pub(crate) fn try_collect<T>(length: usize, values: impl Iterator<Item = T>) -> 
     list.try_reserve_exact(length).map_err(|_| Error::OutOfMemory { length })?;
     list.extend(values);
     Ok(list)
+}
+
+/// Does `work`, compiled for AVX2 where that is available. It and what it calls must be inlined to gain.
+#[inline(always)]
+pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: the feature was detected.
+        return unsafe { with_avx2(work) };
+    }
+    work()
 }
 
 /// The first of each pair that `convert` makes of `values`, and the bitwise OR of the second. There is no

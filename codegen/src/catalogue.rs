@@ -1,4 +1,5 @@
-//! What is generated. To add a width class or an instruction set, add a row here.
+//! What is generated. To add a width class or an instruction set, add a row here. The engine has room for
+//! four moves in a bundle, and three vectors in a shuffle.
 
 use std::ops::RangeInclusive;
 

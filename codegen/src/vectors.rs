@@ -117,7 +117,7 @@ fn weaves(routines: &mut Routines, level: &Level) -> Option<TokenStream> {
 /// The `Tiles` of `level`.
 fn tiles(routines: &mut Routines, level: &Level) -> TokenStream {
     let (isa, arguments) = (format_ident!("{}", level.isa), arguments());
-    let by_width = TILE_WIDTHS.map(|width| {
+    let by_width = TILE_WIDTHS.into_iter().filter(|&width| width < level.move_bytes).map(|width| {
         let pair = routines.pair(&format!("transpose_{width}"), level, |direction| {
             let (width, per_lane, pack) = (number(width), number(16 / width), direction.is_pack());
             quote!(transpose::run::<#isa, #width, #per_lane, #pack>(#arguments);)

@@ -43,6 +43,9 @@ impl Side {
 }
 
 impl Kernel {
+    /// The most moves in any bundle.
+    pub const MOST_BUNDLED: usize = MOVES;
+
     /// How many moves [`Self::bundle`] takes along `outer`, and the greatest width. Each is a power of two.
     pub fn bundle_limits(target: Target, outer: &Axis) -> (usize, usize) {
         (target.bundles(outer).longest(), target.bundles(outer).greatest())

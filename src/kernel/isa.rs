@@ -75,21 +75,6 @@ impl Isa {
     }
 }
 
-/// Does `work`, compiled for AVX2 where that is available. It and what it calls must be inlined to gain.
-#[inline(always)]
-pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    if Isa::best() >= Isa::Avx2 {
-        #[target_feature(enable = "avx2")]
-        fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
-            work()
-        }
-        // SAFETY: the level was detected.
-        return unsafe { with_avx2(work) };
-    }
-    work()
-}
-
 impl fmt::Display for Isa {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())

@@ -14,6 +14,7 @@ mod nest;
 mod passes;
 mod sorted;
 mod streams;
+mod target;
 #[cfg_attr(
     not(any(target_arch = "x86", target_arch = "x86_64")),
     allow(dead_code, reason = "x86 uses it all")
@@ -39,13 +40,13 @@ use std::sync::Arc;
 pub(crate) use axis::Axis;
 pub(crate) use bundle::Move;
 use dispatch::Routine;
-pub(crate) use dispatch::{Target, Unit};
+pub(crate) use dispatch::Unit;
 pub use isa::Isa;
-pub(crate) use isa::vectorised;
 pub(crate) use passes::Pass;
 use smallvec::SmallVec;
 pub(crate) use sorted::{SortedRuns, Sorter};
 pub(crate) use streams::Streams;
+pub(crate) use target::Target;
 pub(crate) use vector::pattern::{Cover, Readable};
 pub(crate) use vector::shuffle::GroupSize;
 pub(crate) use vector::windows::Windows;
@@ -92,7 +93,7 @@ pub(crate) struct Kernel {
     /// The loop whose iterations a caller can choose.
     outer: Axis,
     inner: Axis,
-    /// The length of each run.
+    /// The length of each run. A kernel that calls others keeps here how many iterations it gives them at once.
     width: usize,
     extra: Extra,
     /// The kernels for one iteration of `outer`: one for all, or one for each. A single run needs none.
@@ -114,8 +115,8 @@ enum Extra {
     Passes(Vec<Pass>),
     Group(Box<vector::shuffle::Group>),
     Streams(Box<Streams>),
-    /// It calls the fallback for so many iterations at a time.
-    Ahead(usize),
+    /// It prefetches, and calls the fallback.
+    Ahead,
     Sorted(Arc<SortedRuns>),
     Pattern(Arc<vector::pattern::Pattern>),
     Windows(Arc<Windows>),
@@ -198,7 +199,7 @@ impl Kernel {
             Extra::Streams(streams) => {
                 streams.kernel.as_ref().or(self.fallback.as_deref()).into_iter().collect()
             }
-            Extra::Ahead(_) => self.fallback.as_deref().into_iter().collect(),
+            Extra::Ahead => self.fallback.as_deref().into_iter().collect(),
             _ => Vec::new(),
         }
     }

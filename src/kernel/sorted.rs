@@ -17,7 +17,7 @@ const MOVES_PER_SHARE: usize = 32;
 
 /// A run, or the part of one that lies in a chunk.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Move {
+pub(super) struct Entry {
     pub offset: i32,
     /// In its chunk.
     pub position: u16,
@@ -41,7 +41,7 @@ struct Chunk {
 }
 
 pub(crate) struct SortedRuns {
-    moves: Vec<Move>,
+    moves: Vec<Entry>,
     batches: Vec<Batch>,
     /// An empty one comes last.
     chunks: Vec<Chunk>,
@@ -53,7 +53,7 @@ pub(crate) struct SortedRuns {
 /// Takes runs in the stream's order.
 pub(crate) struct Sorter {
     sorted: SortedRuns,
-    pending: Vec<Move>,
+    pending: Vec<Entry>,
     most_moves: usize,
     has_failed: bool,
 }
@@ -81,7 +81,7 @@ impl Sorter {
             let (offset, length) = (run.offset as i32, run.length.min(CHUNK - position));
             match self.pending.last_mut() {
                 Some(last) if last.end() == offset => last.length += length as u16,
-                _ => self.pending.push(Move { offset, position: position as u16, length: length as u16 }),
+                _ => self.pending.push(Entry { offset, position: position as u16, length: length as u16 }),
             }
             run = Run { offset: run.offset + length as i64, length: run.length - length };
             self.sorted.size += length;
@@ -103,7 +103,7 @@ impl Sorter {
             sorted.batches.push(Batch { class: class as u16, moves: *next as u16 });
             (*next, end) = (end, end + *next);
         }
-        sorted.moves.resize(end, Move::default());
+        sorted.moves.resize(end, Entry::default());
         for &run in &*pending {
             let place = &mut next[sorted_class(run.length.into())];
             sorted.moves[*place] = run;
@@ -129,7 +129,7 @@ impl Sorter {
     }
 }
 
-impl Move {
+impl Entry {
     fn end(self) -> i32 {
         self.offset + i32::from(self.length)
     }
@@ -150,7 +150,7 @@ impl Kernel {
 }
 
 /// Takes a class, moves of that class, the typed origin, and the place of their chunk in the stream.
-type RunBatch = dyn Fn(usize, &[Move], *mut u8, *mut u8);
+type RunBatch = dyn Fn(usize, &[Entry], *mut u8, *mut u8);
 
 #[inline(never)]
 pub(super) unsafe fn run(
@@ -216,12 +216,12 @@ impl Lookahead {
 /// The `moves` that lie wholly in `wanted`. Does the wanted part of those that its ends cut.
 #[inline(never)]
 unsafe fn trim<'m>(
-    moves: &'m [Move],
+    moves: &'m [Entry],
     wanted: &Range<usize>,
     direction: Direction,
     typed: *mut u8,
     stream: *mut u8,
-) -> &'m [Move] {
+) -> &'m [Entry] {
     let moves = &moves[moves.partition_point(|run| run.positions().end <= wanted.start)..];
     let mut moves = &moves[..moves.partition_point(|run| run.positions().start < wanted.end)];
     let head = moves.first().is_some_and(|run| run.positions().start < wanted.start);

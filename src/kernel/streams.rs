@@ -36,7 +36,7 @@ impl Kernel {
     pub fn ahead(self, turn: usize, lines: Axis) -> Self {
         assert!(self.outer.offsets.is_some() && self.outer.blocks.is_none() && self.outer.is_narrow());
         let routine = Routine { name: "ahead", entry: run_ahead };
-        Self { inner: lines, ..self.fronted_by(routine, Extra::Ahead(turn)) }
+        Self { inner: lines, width: turn, ..self.fronted_by(routine, Extra::Ahead) }
     }
 }
 
@@ -109,7 +109,7 @@ unsafe fn take_turns(
 }
 
 unsafe fn run_ahead(kernel: &Kernel, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
-    let (&Extra::Ahead(turn), Some(plain)) = (&kernel.extra, &kernel.fallback) else { unreachable!() };
+    let (turn, Some(plain)) = (kernel.width, &kernel.fallback) else { unreachable!() };
     let (offsets, lines, mut done) = (kernel.outer.narrow_list(), kernel.inner.narrow_list(), 0);
     while done < count {
         let turn = turn.min(count - done);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::effort::Effort;
 use super::form::{Blocks, Form, Places, Shape};
 use super::interchange;
-use super::items::{ItemLoop, MOST_RUNS};
+use super::items::ItemLoop;
 use super::uncached::beyond_cache;
 use crate::ints::Ints;
 use crate::kernel::{Axis, Direction, Kernel, Run, Sorter, Target, Windows, cache};
@@ -20,6 +20,9 @@ const LARGE_LIST: usize = 1 << 18;
 /// Runs that are longer than this on average outweigh a mispredicted branch each. Out of cache, the wait
 /// for memory hides all but those between much shorter runs.
 const LONGEST_SORTED_RUN: usize = 192;
+
+/// The branches of fewer runs are soon predicted.
+const FEWEST_SORTED_RUNS: usize = 65;
 
 pub(super) struct Chooser {
     target: Target,
@@ -86,7 +89,7 @@ impl Chooser {
         if self.effort == Effort::Loops {
             return plain;
         }
-        if let (Places::List(offsets), true) = (places(form), body.is_run()) {
+        if let (Some(offsets), true) = (&outer.offsets, body.is_run()) {
             let runs = offsets.iter().map(|offset| Run { offset, length: body.size });
             let one_move = body.size.is_power_of_two() && body.size <= 16;
             let joined = || offsets.len() - offsets.count_steps_of(body.end);
@@ -178,7 +181,7 @@ impl Chooser {
             Shape::Blocks(_) => LONGEST_SORTED_RUN / 6,
             _ => 0,
         };
-        let is_worthwhile = form.runs > MOST_RUNS && form.size / form.runs <= longest;
+        let is_worthwhile = form.runs >= FEWEST_SORTED_RUNS && form.size / form.runs <= longest;
         (self.effort == Effort::Everything && is_worthwhile).then_some(())?;
         let sort = || {
             let mut sorter = Sorter::new(form.size, joined_runs()?)?;
@@ -207,11 +210,6 @@ impl Chooser {
 /// The forms below `form` that need a kernel. A loop's run does not.
 fn children(form: &Form) -> impl Iterator<Item = &Arc<Form>> {
     form.children().filter(|child| !child.is_run() || matches!(form.shape, Shape::Sequence(_)))
-}
-
-fn places(form: &Form) -> &Places {
-    let Shape::Loop { places, .. } = &form.shape else { unreachable!("only loops have places") };
-    places
 }
 
 pub(super) fn axis(count: usize, places: &Places, packed_step: usize) -> Axis {

@@ -12,7 +12,7 @@ const MIXED_RUNS_REPAYING: u64 = 256;
 pub(super) enum Effort {
     /// A small transfer, made once: plain loops.
     Loops,
-    /// A large one, made once: also tables whose size does not depend on the description.
+    /// A large one, made once: also the small tables of vector kernels.
     Patterns,
     /// A type that is used again: also tables and sorts of its lists.
     Everything,

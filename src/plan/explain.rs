@@ -24,10 +24,7 @@ impl Explanation {
     pub(super) fn new(form: &Form, plan: &Plan, count: usize) -> Self {
         let mut explanation = Self::default();
         describe(form, &mut explanation.normal_form);
-        let (mut pending, mut seen) = (
-            vec![plan.kernel.for_iterations(count * plan.iterations_per_item)],
-            BTreeSet::<*const Kernel>::new(),
-        );
+        let (mut pending, mut seen) = (vec![plan.kernel_for(count)], BTreeSet::<*const Kernel>::new());
         while let Some(kernel) = pending.pop() {
             if seen.insert(kernel) {
                 pending.extend(kernel.callees().into_iter().rev());

@@ -1,6 +1,7 @@
-//! From a tree to kernels: normalising, choosing, and seeking.
+//! From a tree to kernels: normalising, choosing, and seeking. [`Plans`] keeps what a type has repaid so far.
 
 mod choose;
+mod copy;
 mod direct;
 mod effort;
 pub(crate) mod elementwise;
@@ -8,6 +9,7 @@ mod explain;
 pub(crate) mod form;
 mod interchange;
 mod items;
+mod nest;
 mod normalise;
 mod period;
 mod reach;
@@ -21,89 +23,15 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-use choose::Chooser;
+use copy::{Counts, Plan};
 use effort::Effort;
 pub use explain::Explanation;
 use form::Form;
-use items::ItemLoop;
 use normalise::{View, normalise};
 
-use crate::kernel::{Axis, Direction, Isa, Kernel, Target};
+use crate::kernel::{Direction, Isa, Target};
 use crate::tree::Node;
 use crate::{Result, check};
-
-/// The numbers of items that a plan is for: from one up to `most`.
-#[derive(Clone, Copy)]
-pub(crate) struct Counts {
-    item_size: usize,
-    most: usize,
-}
-
-impl Counts {
-    /// The bytes in `count` items, if the plan is for so many.
-    #[inline(always)]
-    pub fn stream_size(self, count: usize) -> Option<usize> {
-        (count.wrapping_sub(1) < self.most).then(|| count * self.item_size)
-    }
-}
-
-/// The kernels for one direction, and for either one item or any greater number.
-pub(crate) struct Plan {
-    /// For whole items, and for pieces unless they have their own.
-    kernel: Kernel,
-    for_pieces: Option<Box<Kernel>>,
-    /// Of the kernel's outer loop.
-    iterations_per_item: usize,
-    pub counts: Counts,
-    direction: Direction,
-    form: Arc<Form>,
-}
-
-impl Plan {
-    /// `form` is that of a whole number of items.
-    fn new(tree: &Node, form: Arc<Form>, target: Target, effort: Effort) -> Self {
-        let kernel = Chooser::new(target, effort).kernel(&form);
-        let (item_size, direction) = (tree.size() as usize, target.direction);
-        let most_items = form.size / item_size;
-        // One item of a few fields needs no loop over them.
-        let once = Axis::strided(1, 0, item_size);
-        let is_record = effort == Effort::Everything && most_items == 1 && form.runs <= 4;
-        let (kernel, for_pieces) =
-            match is_record.then(|| ItemLoop::new(target, &once, &form)?.bundled()).flatten() {
-                Some(bundle) => (bundle, Some(Box::new(kernel))),
-                None => (kernel, None),
-            };
-        Self {
-            iterations_per_item: kernel.iterations() / most_items,
-            kernel,
-            for_pieces,
-            counts: Counts { item_size, most: most_items },
-            direction,
-            form,
-        }
-    }
-
-    /// Moves all of `count` items. `typed` is the first byte of the first.
-    ///
-    /// # Safety
-    /// The plan must be for this many items, and both sides must be valid for them.
-    #[inline(always)]
-    pub unsafe fn run_whole(&self, typed: *mut u8, packed: *mut u8, count: usize) {
-        // SAFETY: the caller's promise.
-        unsafe { self.kernel.run(typed, packed, 0, count * self.iterations_per_item) }
-    }
-
-    /// Moves `bytes` of the stream, which are not empty. `packed` is the place of the first of them.
-    ///
-    /// # Safety
-    /// The bytes must lie within items that the plan is for, and both sides must be valid for them.
-    #[inline]
-    pub unsafe fn run(&self, typed: *mut u8, packed: *mut u8, bytes: Range<usize>) {
-        let kernel = self.for_pieces.as_deref().unwrap_or(&self.kernel);
-        // SAFETY: the caller's promise, and the kernel was chosen for this form.
-        unsafe { walk::walk(&self.form, kernel, self.direction, typed, packed, bytes) }
-    }
-}
 
 /// The form of one item, or of as many as a transfer may have: any count is then a prefix of its stream.
 pub(crate) fn of_items(tree: &Node, item: &Arc<Form>, repeated: bool) -> Arc<Form> {

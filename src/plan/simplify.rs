@@ -1,12 +1,12 @@
-//! Constructors of forms. Each returns the simplest form with the typemap that it was asked for.
+//! Constructors of forms. Each finds the loops that are hidden in the typemap that it is asked for.
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::form::{Blocks, Form, Leaf, Member, Placed, Places, SAMPLE_INTERVAL, Shape};
 use super::period;
-use crate::ints::{Ints, try_collect, with_slice};
-use crate::kernel::{Run, vectorised};
+use crate::ints::{Ints, try_collect, vectorised, with_slice};
+use crate::kernel::Run;
 use crate::{Error, Result};
 
 /// A member of a struct with at most this many runs is spelled out as runs, where its neighbours are too.
@@ -84,7 +84,7 @@ impl Form {
             Shape::Run { leaf, count: each } if offsets.count_steps_of(body.end) > count - count / 8 => {
                 Self::of_stretches(leaf, offsets.iter().map(|offset| Stretch { offset, count: each }))
             }
-            _ => match period::regular_ranges(&offsets, None) {
+            _ => match period::regular_ranges(&offsets, None).filter(|_| body.runs <= MOST_INLINED_RUNS) {
                 Some(ranges) => Self::of_ranges(&offsets, ranges, |_| body.clone()),
                 None => Ok(Self::looped(count, Places::List(offsets), body)),
             },
@@ -110,7 +110,9 @@ impl Form {
                     let stretch = |(offset, length)| Stretch { offset, count: length as usize * count };
                     Self::of_stretches(leaf, offsets.iter().zip(lengths.iter()).map(stretch))?
                 }
-                _ => match period::regular_ranges(&offsets, Some(&lengths)) {
+                _ => match period::regular_ranges(&offsets, Some(&lengths))
+                    .filter(|_| Self::repeat(longest as usize, step, body.clone()).runs <= MOST_INLINED_RUNS)
+                {
                     Some(ranges) => Self::of_ranges(&offsets, ranges, |first| {
                         Self::repeat(lengths.get(first) as usize, step, body.clone())
                     })?,
@@ -120,7 +122,8 @@ impl Form {
         })
     }
 
-    /// A strided loop for each of `ranges`, over the block that `block_at` gives for its first index.
+    /// A strided loop for each of `ranges`, over the block that `block_at` gives for its first index. Each
+    /// loop is planned by itself, so the blocks must have few runs.
     fn of_ranges(
         offsets: &Ints,
         ranges: Vec<Range<usize>>,
@@ -143,7 +146,7 @@ impl Form {
         let Shape::Loop { places: Places::Stride(step), body, .. } = &longest.shape else { return Ok(self) };
         let (count, in_unit) = (self.size / body.size, (unit / body.size) as i64);
         if body.runs > MOST_SPELLED_RUNS
-            || count > (MOST_SPELLED_ITEMS.0 * offsets.len()).min(MOST_SPELLED_ITEMS.1)
+            || count > offsets.len().saturating_mul(MOST_SPELLED_ITEMS.0).min(MOST_SPELLED_ITEMS.1)
         {
             return Ok(self);
         }

@@ -2,13 +2,15 @@
 
 use super::choose::axis;
 use super::form::{Form, Places, Shape};
-use super::items::MOST_RUNS;
 use crate::ints::Ints;
 use crate::kernel::cache::{LINE, SHARED};
 use crate::kernel::{Kernel, Streams};
 
 /// A shorter stream stays in the cache even if each of its bytes has a line to itself.
 pub(super) const SMALLEST_STREAM: usize = SHARED / LINE;
+
+/// An item with more runs is a layout in its own right.
+const MOST_RUNS: usize = 64;
 
 /// The typed bytes in one turn of a stream. Longer turns let the other streams' prefetching stop.
 const TURN: usize = 512;
@@ -31,7 +33,7 @@ pub(super) fn beyond_cache(kernel: Kernel, form: &Form, unmasked: impl FnOnce() 
         Places::Stride(_) => {
             let Some((depth, stride, item)) = innermost_rows(form) else { return kernel };
             let touched = (body.size / item.size).saturating_mul(item.size + stride.min(item.size + LINE));
-            // Fields move four items at a time.
+            // A kernel for records gains only from several at a time.
             let turn = if item.is_run() { (TURN / stride).max(1) } else { (TURN / stride / 4).max(1) * 4 };
             let fewest = SHARED.div_ceil(touched).max(Kernel::STREAMS);
             if *count < fewest {

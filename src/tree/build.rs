@@ -10,8 +10,7 @@ use super::constructor::Call;
 use super::summary::Spread;
 use super::{Blocks, Dialect, List, Loop, MAX_DEPTH, Member, Node, OrOverflow, Placement, Summary};
 use crate::abi::Element;
-use crate::ints::{Ints, try_collect};
-use crate::kernel::vectorised;
+use crate::ints::{Ints, try_collect, vectorised};
 use crate::{Error, Result};
 
 const SIZE_OR_BOUND: &str = "the type's size or a bound";

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::array::{Darray, Subarray};
-use super::list::exact_division;
 use super::{Blocks, Dialect, Distribution, List, Node, Order, Placement, Unit};
 use crate::Result;
 use crate::abi::Element;
@@ -222,4 +221,13 @@ fn indexed<T>(list: &List, displacements: Vec<i64>, unit: Unit, child: T) -> Con
         (_, Unit::Extents) => Indexed { blocks: each(), displacements, child },
         (_, Unit::Bytes) => Hindexed { blocks: each(), displacements, child },
     }
+}
+
+/// Divides multiples of `divisor`, which is not zero, by a shift and a product.
+pub(super) fn exact_division(divisor: i64) -> impl Fn(i64) -> i64 {
+    let shift = divisor.trailing_zeros();
+    let odd = divisor >> shift;
+    // Newton's iteration for the inverse modulo 2^64 starts with three right bits and doubles them.
+    let inverse = (0..5).fold(odd, |x, _| x.wrapping_mul(2i64.wrapping_sub(odd.wrapping_mul(x))));
+    move |multiple| (multiple >> shift).wrapping_mul(inverse)
 }

@@ -7,8 +7,7 @@ use num_traits::{PrimInt, ToPrimitive};
 use super::summary::{Interval, Spread};
 use super::{OrOverflow, Summary};
 use crate::Result;
-use crate::ints::{Ints, narrowed};
-use crate::kernel::vectorised;
+use crate::ints::{Ints, narrowed, vectorised};
 
 /// The number of copies in each block.
 #[derive(Clone)]
@@ -175,13 +174,4 @@ fn spread_of_blocks<T: PrimInt>(
         distance_bits: (differing_bits | if within_blocks > 0 { extent } else { T::zero() }).to_i64()?,
         joins: joins + if extent == joining { within_blocks } else { 0 },
     })
-}
-
-/// Divides multiples of `divisor`, which is not zero, by a shift and a product.
-pub(super) fn exact_division(divisor: i64) -> impl Fn(i64) -> i64 {
-    let shift = divisor.trailing_zeros();
-    let odd = divisor >> shift;
-    // Newton's iteration for the inverse modulo 2^64 starts with three right bits and doubles them.
-    let inverse = (0..5).fold(odd, |x, _| x.wrapping_mul(2i64.wrapping_sub(odd.wrapping_mul(x))));
-    move |multiple| (multiple >> shift).wrapping_mul(inverse)
 }

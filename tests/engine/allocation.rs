@@ -151,3 +151,31 @@ fn a_type_that_doubles_forty_times_stays_small() {
     assert!(usage.peak < 4 << 20, "{usage:?}");
     assert_eq!(usage.held, 0, "leaked");
 }
+
+/// The greatest memory in use while `datatype` is packed twice and summed twice.
+fn peak_of_plans(datatype: &Datatype) -> isize {
+    let mut typed = vec![0u8; datatype.true_extent() as usize];
+    let items = datatype.items(1).allow_misaligned();
+    let twice = || {
+        for _ in 0..2 {
+            items.pack_at(&typed, 0, &mut [0; 4]).unwrap();
+            items.reduce(Op::Sum).unpack_at(&[0; 4], 0, &mut typed).unwrap();
+        }
+    };
+    measure(twice).1.peak
+}
+
+#[test]
+fn the_plan_of_a_large_item_is_not_repeated() {
+    let word = Datatype::of::<f32>();
+    let lengths = Vec::from_iter((0..250).map(|i| 1 + i * i % 29));
+    let ragged = Datatype::indexed(&lengths, &Vec::from_iter((0..250).map(|i| 30 * i)), &word).unwrap();
+    let stretches = Vec::from_iter((0..200).flat_map(|range| 0..65 + range * range % 7));
+    assert!(peak_of_plans(&Datatype::indexed_block(1, &stretches, &ragged).unwrap()) < 1 << 20);
+
+    // Members that overlap, so that each is staged by itself.
+    let rows = Vec::from_iter((0..150).map(|i| Datatype::vector(100 + i % 2, 1, 2, &word).unwrap()));
+    let item = Datatype::structure(&[1; 150], &Vec::from_iter((0..150).map(|i| 816 * i)), &rows).unwrap();
+    let lengths = Vec::from_iter((0..150).map(|i| 2 + i * i % 7));
+    assert!(peak_of_plans(&Datatype::structure(&lengths, &[0; 150], &vec![item; 150]).unwrap()) < 4 << 20);
+}

@@ -268,3 +268,12 @@ fn two_threads_unpack_interleaved_layouts_into_one_buffer() {
         });
     }
 }
+
+/// Visiting each block for each item would take 10^11 steps.
+#[test]
+fn empty_blocks_cost_nothing_for_each_item() {
+    let (mut lengths, mut places) = (vec![0; 300_000], vec![0; 300_000]);
+    (lengths[0], lengths[299_999], places[299_999]) = (1, 1, 2);
+    let ends = Datatype::hindexed(&lengths, &places, &Datatype::of::<u8>()).unwrap();
+    assert!(ends.items(300_000).pack_to_vec(&b"a-b".repeat(300_000)).unwrap() == b"ab".repeat(300_000));
+}

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::catch_unwind;
+use std::sync::LazyLock;
 
 use dtpack::{Direction, Element, Isa};
 use dtpack_oracle::spec::{basic, blkhindx, hindexed, hvector};
@@ -21,9 +22,24 @@ fn family(name: &str) -> String {
     words.filter(|word| !matches!(*word, "" | "upto" | "long")).collect::<Vec<_>>().join("_")
 }
 
+/// Whether the planner uses masked moves, which depends on the processor and on `DTPACK_MASKS`.
+static USES_MASKS: LazyLock<bool> = LazyLock::new(|| {
+    let evens = Case::new(hvector(100, 1, 8, &basic(Element::U32)), 1);
+    let uses_masks = kernels_of(&evens).iter().any(|name| name.contains("permute"));
+    if let (Ok(wanted), true) = (std::env::var("DTPACK_MASKS"), Isa::available().any(|isa| isa == Isa::Avx2))
+    {
+        assert_eq!(uses_masks, wanted == "1");
+    }
+    uses_masks
+});
+
 fn can_run(name: &str) -> bool {
     let level = name.rsplit('_').next().and_then(|word| word.parse().ok());
-    level.is_none_or(|level| Isa::available().any(|isa| isa == level))
+    let is_passed_over = match *USES_MASKS {
+        true => name.contains("shuffle") && level == Some(Isa::Avx2),
+        false => ["permute", "windows", "masked"].iter().any(|word| name.contains(word)),
+    };
+    !is_passed_over && level.is_none_or(|level| Isa::available().any(|isa| isa == level))
 }
 
 fn kernels_of(case: &Case) -> BTreeSet<String> {
@@ -83,7 +99,9 @@ fn every_shuffle() {
 fn every_family_of_kernels_is_reached_at_every_level() {
     let mut uses = BTreeMap::<_, usize>::new();
     for case in Domain::NATIVE.sample().take(DRAWS) {
-        let count_use = |name| *uses.entry(name).and_modify(|uses| *uses += 1).or_insert(1);
+        // Bundles are many, and have a test of their own.
+        let key = |name: String| if name.contains("bundle") { family(&name) } else { name };
+        let count_use = |name| *uses.entry(key(name)).and_modify(|uses| *uses += 1).or_insert(1);
         if kernels_of(&case).into_iter().map(count_use).min().is_some_and(|uses| uses <= CHECKS_PER_KERNEL) {
             let outcome = catch_unwind(|| [check::whole, check::pieces].map(|check| check(&case)));
             assert!(outcome.is_ok(), "{case:?}");
@@ -99,15 +117,5 @@ fn every_family_of_kernels_is_reached_at_every_level() {
     let reached: BTreeSet<_> = uses.keys().map(|name| family(name)).collect();
     let mut missed: BTreeSet<_> = generated.iter().map(|name| family(name)).collect();
     missed.retain(|family| !reached.contains(family));
-    // Some processors that stop at AVX2 have slow masked stores, and use no masked kernel unless
-    // `DTPACK_MASKS` says so.
-    let is_masked =
-        |family: &String| ["permute", "windows", "masked"].iter().any(|word| family.contains(word));
-    if Isa::best() == Isa::Avx2
-        && !reached.iter().any(is_masked)
-        && std::env::var_os("DTPACK_MASKS").is_none()
-    {
-        missed.retain(|family| !is_masked(family));
-    }
     assert_eq!(missed, BTreeSet::new());
 }

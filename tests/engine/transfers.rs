@@ -1,8 +1,8 @@
 //! Random transfers against the oracle, at every level of instruction set and against guard pages.
 
-use dtpack::Element;
-use dtpack_oracle::spec::{basic, blkhindx, hvector};
-use dtpack_oracle::{Case, Domain, cases, check, for_all};
+use dtpack::{Direction, Element};
+use dtpack_oracle::spec::{basic, blkhindx, blkindx, contig, hvector, indexed};
+use dtpack_oracle::{Case, Domain, Spec, cases, check, for_all};
 
 #[test]
 fn whole_transfers() {
@@ -69,6 +69,38 @@ fn runs_of_every_width() {
         for (count, stride) in [(37, width + 1), (5, width + 200), (19, -width)] {
             check::whole(&Case::new(hvector(count, width, stride, &basic(Element::U8)), 1));
         }
+    }
+}
+
+/// A first transfer takes its loops as they are spelled, so this reaches each nest for each class of width.
+#[test]
+fn two_loops_of_each_kind_over_runs_of_each_class() {
+    for width in [1, 2, 3, 4, 6, 8, 11, 12, 16, 20, 24, 32, 40, 48, 60, 90, 120, 200] {
+        let looped = |kind, count: i64, pitch: i64, child: &Spec| match kind {
+            0 => hvector(count, 1, pitch, child),
+            1 => hvector(count, 1, pitch + 70, child),
+            _ => blkhindx(1, &Vec::from_iter((0..count).map(|i| i * i * i % 17 * pitch)), child),
+        };
+        for (outer, inner) in (0..9).map(|kinds| (kinds / 3, kinds % 3)) {
+            let row = looped(inner, 15, width + 1, &contig(width, &basic(Element::U8)));
+            check::whole(&Case::new(looped(outer, 3, 17 * (width + 72), &row), 1));
+        }
+    }
+}
+
+#[test]
+fn a_list_of_long_strided_stretches() {
+    let stretch = |start: i64, count: i64, stride: i64| (0..count).map(move |i| start + i * stride);
+    let places = Vec::from_iter(
+        stretch(0, 150, 3).chain([999]).chain(stretch(900, 140, -2)).chain(stretch(7, 130, 5)),
+    );
+    let lengths = Vec::from_iter((0..places.len()).map(|i| 1 + i64::from(i > 200)));
+    for spec in [blkindx(1, &places, &basic(Element::U16)), indexed(&lengths, &places, &basic(Element::U16))]
+    {
+        let case = Case::new(spec, 2);
+        let form = case.datatype().items(1).explain(Direction::Pack).unwrap().normal_form;
+        assert!(form.contains("150 at stride 6 of 2 bytes"), "{form}");
+        [check::whole, check::pieces, check::segments].iter().for_each(|check| check(&case));
     }
 }
 

@@ -8,7 +8,7 @@ use rustc_apfloat::{Float, FloatConvert};
 
 use super::Loops;
 use super::long_double::{DoubleDouble, X87};
-use super::rule::{Effort, Rule, Stored};
+use super::rule::{Code, Rule, Stored};
 use crate::abi::{Abi, Class, Element, FloatFormat, Parts, Scalar};
 use crate::kernel::Isa;
 
@@ -105,7 +105,7 @@ struct Reorder<T>(PhantomData<T>);
 impl<T: Stored + PrimInt> Rule for Reorder<T> {
     type Source = T;
     type Target = T;
-    const EFFORT: Effort = if T::SIZE < 16 { Effort::Unrolled } else { Effort::Scalar };
+    const CODE: Code = if T::SIZE < 16 { Code::Unrolled } else { Code::Scalar };
 
     #[inline(always)]
     fn apply(source: T, _: impl FnOnce() -> T) -> T {
@@ -119,7 +119,7 @@ struct Encode<N, E>(PhantomData<(N, E)>);
 impl<N: Stored, E: Stored + PrimInt + TryFrom<N>> Rule for Encode<N, E> {
     type Source = N;
     type Target = E;
-    const EFFORT: Effort = Effort::Scalar;
+    const CODE: Code = Code::Scalar;
 
     #[inline(always)]
     fn apply(source: N, _: impl FnOnce() -> E) -> E {
@@ -133,7 +133,7 @@ struct Decode<N, E>(PhantomData<(N, E)>);
 impl<N: Stored + Default + TryFrom<E>, E: Stored + PrimInt> Rule for Decode<N, E> {
     type Source = E;
     type Target = N;
-    const EFFORT: Effort = Effort::Scalar;
+    const CODE: Code = Code::Scalar;
 
     #[inline(always)]
     fn apply(source: E, _: impl FnOnce() -> N) -> N {

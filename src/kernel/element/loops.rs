@@ -2,126 +2,26 @@
 //!
 //! Each function here is unsafe in the same way: every source value must be readable, every target value
 //! writable (and readable, if the rule reads it), and no source may overlap a target. Targets in different rows
-//! may overlap each other. Steps are taken by wrapping arithmetic, as rows may lie in different allocations.
+//! may overlap each other.
 
 use std::mem::MaybeUninit;
 
-use super::rule::{Effort, Rule, Stored};
+use super::rows::{Layers, Listed, Ragged, Rows, Walk};
+use super::rule::{Code, Rule, Stored};
+use crate::kernel::Isa;
 use crate::kernel::axis::opaque;
-use crate::kernel::{Isa, words};
 
 /// From this many bytes on, each row is a call to the loop with the widest vectors. Powers of two.
-const fn long_row(effort: Effort) -> usize {
-    match effort {
-        Effort::Scalar => 0,
-        Effort::Vectors => 32,
-        Effort::Unrolled => 128,
+const fn long_row(code: Code) -> usize {
+    match code {
+        Code::Scalar => 0,
+        Code::Vectors => 32,
+        Code::Unrolled => 128,
     }
 }
 
 /// The vector width that needs no run-time check.
 const BASELINE: usize = 16;
-
-/// `count` rows of `width` adjacent values each.
-#[derive(Clone, Copy)]
-pub(crate) struct Rows {
-    pub target: *mut u8,
-    pub source: *const u8,
-    pub target_step: isize,
-    pub source_step: isize,
-    pub count: usize,
-    pub width: usize,
-}
-
-impl Rows {
-    #[inline(always)]
-    fn row(&self, index: usize) -> (*mut u8, *const u8) {
-        let along = |step: isize| step.wrapping_mul(index as isize);
-        (
-            self.target.wrapping_offset(along(self.target_step)),
-            self.source.wrapping_offset(along(self.source_step)),
-        )
-    }
-
-    /// Visits and drops `N` rows at a time, while there are so many.
-    #[inline(always)]
-    fn take_turns<const N: usize>(&mut self, visit: &impl Fn(*mut u8, *const u8)) {
-        while self.count >= N {
-            for index in 0..N {
-                visit(self.row(index).0, self.row(index).1);
-            }
-            let (target, source) = self.row(N);
-            (self.target, self.source, self.count) =
-                (opaque(target), opaque(source.cast_mut()), self.count - N);
-        }
-    }
-
-    /// Visits and drops one row, which `offset` places on one side.
-    #[inline(always)]
-    fn take_listed<const TO_LIST: bool>(&mut self, offset: isize, visit: &impl Fn(*mut u8, *const u8)) {
-        if TO_LIST {
-            visit(self.target.wrapping_offset(offset), self.source);
-            self.source = opaque(self.row(1).1.cast_mut());
-        } else {
-            visit(self.target, self.source.wrapping_offset(offset));
-            self.target = opaque(self.row(1).0);
-        }
-    }
-}
-
-/// Copies of some rows, a pitch apart on each side.
-#[derive(Clone, Copy)]
-pub(crate) struct Layers<'l> {
-    pub count: usize,
-    pub target_pitch: isize,
-    pub source_pitch: isize,
-    /// Offsets in place of the target's pitch, and of the source's, unless they are empty.
-    pub lists: (&'l [i32], &'l [i32]),
-}
-
-impl Layers<'_> {
-    pub const ONE: Self = Self { count: 1, target_pitch: 0, source_pitch: 0, lists: (&[], &[]) };
-
-    #[inline(always)]
-    fn of(self, rows: Rows) -> impl Iterator<Item = Rows> {
-        (0..self.count).map(move |index| {
-            let offset = |pitch: isize, list: &[i32]| {
-                list.get(index).map_or(pitch.wrapping_mul(index as isize), |&at| at as isize)
-            };
-            let target = rows.target.wrapping_offset(offset(self.target_pitch, self.lists.0));
-            Rows {
-                target,
-                source: rows.source.wrapping_offset(offset(self.source_pitch, self.lists.1)),
-                ..rows
-            }
-        })
-    }
-}
-
-/// Rows of `lengths[i] * unit` values, at `offsets` on one side and adjacent on the other.
-pub(crate) struct Ragged<'r> {
-    pub listed: *mut u8,
-    pub adjacent: *mut u8,
-    pub offsets: &'r [i32],
-    pub lengths: &'r [i32],
-    pub unit: usize,
-    /// Whether the listed side is the target.
-    pub to_list: bool,
-}
-
-impl Ragged<'_> {
-    /// The target, the source and the width of each row. `size` is that of a value on the adjacent side.
-    #[inline(always)]
-    fn rows(&self, size: usize) -> impl Iterator<Item = (*mut u8, *mut u8, usize)> {
-        let Self { listed, mut adjacent, unit, to_list, .. } = *self;
-        self.offsets.iter().zip(self.lengths).map(move |(&offset, &length)| {
-            let (place, start, width) =
-                (listed.wrapping_offset(offset as isize), adjacent, length as usize * unit);
-            adjacent = start.wrapping_add(width * size);
-            if to_list { (place, start, width) } else { (start, place, width) }
-        })
-    }
-}
 
 type Run = unsafe fn(*mut u8, *const u8, usize);
 
@@ -147,22 +47,22 @@ impl Loops {
             strided: strided::<R>,
             ragged: None,
             listed: [listed::<R, false>, listed::<R, true>],
-            long_row: (long_row(R::EFFORT) / R::Target::SIZE).max(2),
-            has_vectors: !matches!(R::EFFORT, Effort::Scalar),
+            long_row: (long_row(R::CODE) / R::Target::SIZE).max(2),
+            has_vectors: !matches!(R::CODE, Code::Scalar),
         };
-        if const { matches!(R::EFFORT, Effort::Scalar) } {
+        if const { matches!(R::CODE, Code::Scalar) } {
             return baseline;
         }
         match isa {
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
             Isa::Avx2 | Isa::Avx512 => Self {
                 run: if isa == Isa::Avx2 { x86::run_avx2::<R> } else { x86::run_avx512::<R> },
-                strided: if const { matches!(R::EFFORT, Effort::Unrolled) } {
+                strided: if const { matches!(R::CODE, Code::Unrolled) } {
                     x86::strided_avx2::<R>
                 } else {
                     baseline.strided
                 },
-                ragged: if const { matches!(R::EFFORT, Effort::Unrolled) } {
+                ragged: if const { matches!(R::CODE, Code::Unrolled) } {
                     Some(x86::ragged_avx2::<R>)
                 } else {
                     None
@@ -244,7 +144,7 @@ unsafe fn lanes<R: Rule, const N: usize>(target: *mut u8, source: *const u8) {
         }
         // If the compiler sees that a lane keeps its value, it masks the store, which is slow on some processors.
         let target =
-            if const { matches!(R::EFFORT, Effort::Vectors) && N > 1 } { opaque(target) } else { target };
+            if const { matches!(R::CODE, Code::Vectors) && N > 1 } { opaque(target) } else { target };
         for (lane, result) in results.iter().enumerate() {
             result.assume_init().store(target.add(lane * R::Target::SIZE));
         }
@@ -293,51 +193,12 @@ unsafe fn run<R: Rule, const VECTOR: usize>(mut target: *mut u8, mut source: *co
             }
         )*};
     }
-    if const { matches!(R::EFFORT, Effort::Scalar) } {
+    if const { matches!(R::CODE, Code::Scalar) } {
         whole!(1)
     } else {
         whole!(64 32 16 8 4 2);
         // SAFETY: the module's; these are the bits of `count` that no whole vector took.
         unsafe { short::<R, VECTOR>(target, source, count) }
-    }
-}
-
-/// Some rows, all of one width.
-trait Walk: Copy {
-    /// Calls `visit` with the target and the source of each row in turn, `UNROLL` to a branch.
-    fn each<const UNROLL: usize>(self, visit: impl Fn(*mut u8, *const u8));
-}
-
-impl Walk for (&Rows, &Layers<'_>) {
-    #[inline(always)]
-    fn each<const UNROLL: usize>(self, visit: impl Fn(*mut u8, *const u8)) {
-        for mut rows in self.1.of(*self.0) {
-            rows.take_turns::<UNROLL>(&visit);
-            if UNROLL > 1 {
-                rows.take_turns::<1>(&visit);
-            }
-        }
-    }
-}
-
-/// The offsets take the place of the target's step if `TO_LIST`, or else of the source's.
-#[derive(Clone, Copy)]
-struct Listed<'r, const TO_LIST: bool>(&'r Rows, &'r [i32]);
-
-impl<const TO_LIST: bool> Walk for Listed<'_, TO_LIST> {
-    #[inline(always)]
-    fn each<const UNROLL: usize>(self, visit: impl Fn(*mut u8, *const u8)) {
-        let (turns, rest) = self.1.as_chunks::<UNROLL>();
-        let mut rows = *self.0;
-        for turn in turns {
-            // SAFETY: a turn has so many entries.
-            for offset in unsafe { words::entries::<UNROLL>(turn.as_ptr()) } {
-                rows.take_listed::<TO_LIST>(offset, &visit);
-            }
-        }
-        for &offset in rest {
-            rows.take_listed::<TO_LIST>(offset as isize, &visit);
-        }
     }
 }
 
@@ -350,8 +211,8 @@ unsafe fn each_row<R: Rule>(rows: impl Walk, width: usize) {
             rows.each::<$unroll>(#[inline(always)] |target, source| unsafe { $row(target, source $(, $width)?) })
         };
     }
-    if const { matches!(R::EFFORT, Effort::Unrolled) } {
-        const LIMIT: usize = long_row(Effort::Unrolled);
+    if const { matches!(R::CODE, Code::Unrolled) } {
+        const LIMIT: usize = long_row(Code::Unrolled);
         match width {
             1 => each!(4, lanes::<R, 1>),
             2 => each!(2, lanes::<R, 2>),
@@ -362,8 +223,8 @@ unsafe fn each_row<R: Rule>(rows: impl Walk, width: usize) {
             9..16 if R::Target::SIZE <= 4 => each!(1, short::<R, LIMIT>, 8 | width & 7),
             _ => each!(1, short::<R, LIMIT>, width),
         }
-    } else if const { matches!(R::EFFORT, Effort::Vectors) } && width > 1 {
-        each!(1, short::<R, { long_row(Effort::Vectors) }>, width)
+    } else if const { matches!(R::CODE, Code::Vectors) } && width > 1 {
+        each!(1, short::<R, { long_row(Code::Vectors) }>, width)
     } else {
         each!(1, lanes::<R, 1>)
     }

@@ -10,7 +10,7 @@ use num_traits::PrimInt;
 
 use super::Loops;
 use super::long_double::{Binary128, DoubleDouble, X87};
-use super::rule::{Both, Effort, Rule, Stored};
+use super::rule::{Both, Code, Rule, Stored};
 use crate::abi::{Class, FloatFormat, Scalar};
 use crate::kernel::Isa;
 
@@ -67,11 +67,11 @@ impl fmt::Display for Op {
 /// A real or an integer.
 trait Number: Stored {
     /// What its commonest operation, the sum, deserves.
-    const EFFORT: Effort;
+    const CODE: Code;
 }
 
 macro_rules! numbers {
-    ($effort:ident: $($type:ty),*) => { $(impl Number for $type { const EFFORT: Effort = Effort::$effort; })* };
+    ($code:ident: $($type:ty),*) => { $(impl Number for $type { const CODE: Code = Code::$code; })* };
 }
 
 numbers!(Unrolled: i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
@@ -81,24 +81,24 @@ impl<T: Number> Number for Wrapping<T>
 where
     Self: Stored,
 {
-    const EFFORT: Effort = T::EFFORT;
+    const CODE: Code = T::CODE;
 }
 
-const fn rarer(effort: Effort) -> Effort {
-    match effort {
-        Effort::Scalar => Effort::Scalar,
-        _ => Effort::Vectors,
+const fn rarer(code: Code) -> Code {
+    match code {
+        Code::Scalar => Code::Scalar,
+        _ => Code::Vectors,
     }
 }
 
 macro_rules! rules {
-    ($($name:ident($($bound:tt)*), $effort:expr, |$source:ident, $target:ident| $result:expr;)*) => {$(
+    ($($name:ident($($bound:tt)*), $code:expr, |$source:ident, $target:ident| $result:expr;)*) => {$(
         struct $name<T>(PhantomData<T>);
 
         impl<T: Number + $($bound)*> Rule for $name<T> {
             type Source = T;
             type Target = T;
-            const EFFORT: Effort = $effort;
+            const CODE: Code = $code;
 
             #[inline(always)]
             fn apply($source: T, target: impl FnOnce() -> T) -> T {
@@ -110,16 +110,16 @@ macro_rules! rules {
 }
 
 rules! {
-    Sum(Add<Output = T>), T::EFFORT, |a, b| a + b;
-    Prod(Mul<Output = T>), rarer(T::EFFORT), |a, b| a * b;
-    Min(PartialOrd), rarer(T::EFFORT), |a, b| if b < a { b } else { a };
-    Max(PartialOrd), rarer(T::EFFORT), |a, b| if b > a { b } else { a };
-    LogicalAnd(PrimInt), rarer(T::EFFORT), |a, b| truth(!a.is_zero() & !b.is_zero());
-    LogicalOr(PrimInt), rarer(T::EFFORT), |a, b| truth(!(a | b).is_zero());
-    LogicalXor(PrimInt), rarer(T::EFFORT), |a, b| truth(a.is_zero() != b.is_zero());
-    BitAnd(PrimInt), rarer(T::EFFORT), |a, b| a & b;
-    BitOr(PrimInt), rarer(T::EFFORT), |a, b| a | b;
-    BitXor(PrimInt), rarer(T::EFFORT), |a, b| a ^ b;
+    Sum(Add<Output = T>), T::CODE, |a, b| a + b;
+    Prod(Mul<Output = T>), rarer(T::CODE), |a, b| a * b;
+    Min(PartialOrd), rarer(T::CODE), |a, b| if b < a { b } else { a };
+    Max(PartialOrd), rarer(T::CODE), |a, b| if b > a { b } else { a };
+    LogicalAnd(PrimInt), rarer(T::CODE), |a, b| truth(!a.is_zero() & !b.is_zero());
+    LogicalOr(PrimInt), rarer(T::CODE), |a, b| truth(!(a | b).is_zero());
+    LogicalXor(PrimInt), rarer(T::CODE), |a, b| truth(a.is_zero() != b.is_zero());
+    BitAnd(PrimInt), rarer(T::CODE), |a, b| a & b;
+    BitOr(PrimInt), rarer(T::CODE), |a, b| a | b;
+    BitXor(PrimInt), rarer(T::CODE), |a, b| a ^ b;
 }
 
 #[inline(always)]
@@ -146,7 +146,7 @@ struct ComplexProd<T>(PhantomData<T>);
 impl<T: Real> Rule for ComplexProd<T> {
     type Source = Both<T, T>;
     type Target = Both<T, T>;
-    const EFFORT: Effort = Effort::Scalar;
+    const CODE: Code = Code::Scalar;
 
     #[inline(always)]
     fn apply(source: Both<T, T>, target: impl FnOnce() -> Both<T, T>) -> Both<T, T> {
@@ -192,7 +192,7 @@ impl<T: Stored + PartialOrd, const MAX: bool, const FROM: usize, const TO: usize
 {
     type Source = Both<T, i32, FROM>;
     type Target = Both<T, i32, TO>;
-    const EFFORT: Effort = Effort::Scalar;
+    const CODE: Code = Code::Scalar;
 
     #[inline(always)]
     fn apply(Both(value, index): Self::Source, target: impl FnOnce() -> Self::Target) -> Self::Target {

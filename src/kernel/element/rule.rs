@@ -55,7 +55,7 @@ impl<A: Stored, B: Stored, const GAP: usize> Stored for Both<A, B, GAP> {
 
 /// How much machine code a rule deserves.
 #[derive(Clone, Copy)]
-pub(super) enum Effort {
+pub(super) enum Code {
     /// One value at a time.
     Scalar,
     /// Vectors of each width for runs.
@@ -68,7 +68,7 @@ pub(super) enum Effort {
 pub(super) trait Rule {
     type Source: Stored;
     type Target: Stored;
-    const EFFORT: Effort;
+    const CODE: Code;
 
     /// `target` loads the old value, so a rule that never calls it may write to uninitialised memory.
     fn apply(source: Self::Source, target: impl FnOnce() -> Self::Target) -> Self::Target;

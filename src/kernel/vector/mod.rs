@@ -1,7 +1,7 @@
 //! Vector kernels, each written once over a trait that an instruction set implements.
 //!
-//! Every trait method needs its instruction set, and pointers valid for the bytes that it names. Loads are
-//! assembly, because they may meet padding or a hole that Rust code must not read as an integer.
+//! Every trait method needs its instruction set, and pointers valid for the bytes that it names. Loads pass
+//! through assembly, because they may meet padding or a hole that Rust code must not read as an integer.
 
 pub(super) mod pattern;
 pub(super) mod permute;

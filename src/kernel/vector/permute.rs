@@ -36,7 +36,7 @@ impl Kernel {
     /// This kernel at each place of `outer`, if it is a permute along one strided axis.
     pub fn permute_under(&self, target: Target, outer: &Axis) -> Option<Self> {
         match &self.extra {
-            Extra::Pattern(pattern) if pattern.unit.is_masked() && self.inner.count == 0 => {
+            Extra::Pattern(pattern) if self.inner.count == 0 => {
                 Some(Self::permute_rows(target, outer.clone(), self.outer.clone(), pattern.clone()))
             }
             _ => None,

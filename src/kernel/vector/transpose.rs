@@ -24,12 +24,12 @@ impl Kernel {
         let width = inner.packed_step;
         for tiles in target.tiles() {
             let Some(&(_, pair)) = tiles.by_width.iter().find(|(tile_width, _)| *tile_width == width) else {
-                break;
+                continue;
             };
             let (across, along) = (tiles.bytes / width, 16 / width);
             let (rows, columns) =
                 if target.direction == Direction::Pack { (along, across) } else { (across, along) };
-            if across > 1 && self.outer.count >= rows && inner.count >= columns {
+            if self.outer.count >= rows && inner.count >= columns {
                 self = Self { inner: inner.clone(), ..self.fronted_by(target.pick(pair), Extra::None) };
             }
         }

@@ -34,12 +34,14 @@ pub(super) fn has(isa: Isa) -> bool {
 }
 
 /// AMD's processors from before AVX-512 run a masked store as a long microcode sequence.
-/// `DTPACK_MASKS=1` uses them all the same, so that tests can reach those kernels there.
+/// `DTPACK_MASKS`, as 1 or 0, decides instead, so that tests can reach the kernels of either kind.
 pub(super) fn has_fast_masked_stores() -> bool {
-    static FAST: LazyLock<bool> = LazyLock::new(|| {
-        let is_intel = || intrinsics::__cpuid(0).ebx.to_le_bytes() == *b"Genu";
-        has(Isa::Avx512) || is_intel() || std::env::var("DTPACK_MASKS").is_ok_and(|value| value.trim() == "1")
-    });
+    static FAST: LazyLock<bool> =
+        LazyLock::new(|| match std::env::var("DTPACK_MASKS").as_deref().map(str::trim) {
+            Ok("0") => false,
+            Ok("1") => true,
+            _ => has(Isa::Avx512) || intrinsics::__cpuid(0).ebx.to_le_bytes() == *b"Genu",
+        });
     *FAST
 }
 

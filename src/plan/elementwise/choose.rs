@@ -12,7 +12,7 @@ use crate::abi::Abi;
 use crate::ints::Ints;
 use crate::kernel::element::Conversion;
 use crate::kernel::{Axis, Direction, Kernel, Run, Target};
-use crate::plan::choose::axis;
+use crate::plan::choose::{self, axis};
 use crate::plan::effort::Effort;
 use crate::plan::form::{Form, Leaf, Places, Shape};
 use crate::plan::items::ItemLoop;
@@ -85,6 +85,8 @@ pub(super) struct Chooser {
     /// Where staging is possible at all.
     estimator: Option<Estimator>,
     known: BTreeMap<*const Form, Arc<Step>>,
+    /// For staged forms, by direction.
+    bytes: [choose::Chooser; 2],
     pub may_not_fit: bool,
 }
 
@@ -92,7 +94,9 @@ impl Chooser {
     pub fn new(task: Task, abi: &'static Abi, target: Target, effort: Effort) -> Self {
         let unit = target.masked_unit().filter(|_| effort > Effort::Loops);
         let estimator = unit.map(|unit| Estimator::new(unit.bytes, effort == Effort::Everything));
-        Self { task, abi, target, effort, estimator, known: BTreeMap::new(), may_not_fit: false }
+        let bytes =
+            [Direction::Pack, Direction::Unpack].map(|way| choose::Chooser::new(target.towards(way), effort));
+        Self { task, abi, target, effort, estimator, bytes, known: BTreeMap::new(), may_not_fit: false }
     }
 
     /// This recurses, and does little else, so that the deepest type fits a small stack.
@@ -177,7 +181,7 @@ impl Chooser {
         let pays = is_ragged
             || (fits_lanes && self.estimator.as_mut()?.favours_staging(form, 1 + u8::from(updates)));
         (pays && (!updates || form.reach().is_disjoint))
-            .then(|| Staged::new(self.target, self.effort, number, form, updates))
+            .then(|| Staged::new(&mut self.bytes, self.target.direction, number, form, updates))
     }
 
     /// The runs in the first `size` bytes of `form`, which has few.

@@ -3,7 +3,7 @@
 use super::Task;
 use crate::kernel::element::{Layers, Rows};
 use crate::kernel::{Direction, Target};
-use crate::plan::direct::{Level, Nest};
+use crate::plan::nest::{Level, Nest};
 use crate::tree::Node;
 
 /// Reduces all of `count` items and returns `true`, or does nothing.

@@ -30,11 +30,16 @@ pub(super) struct Staged {
 
 impl Staged {
     /// `updates` says that typed memory is both read and written, for which the form must be disjoint.
-    pub fn new(target: Target, effort: Effort, number: Number, form: &Form, updates: bool) -> Self {
-        let kernel = |direction| {
-            (updates || direction == target.direction)
-                .then(|| Chooser::new(Target::new(Some(target.isa()), direction), effort).kernel(form))
-        };
+    /// `choosers` are by direction, and last as long as the plan's forms, whose kernels they share.
+    pub fn new(
+        choosers: &mut [Chooser; 2],
+        way: Direction,
+        number: Number,
+        form: &Form,
+        updates: bool,
+    ) -> Self {
+        let mut kernel =
+            |direction| (updates || direction == way).then(|| choosers[direction as usize].kernel(form));
         let chunk = match &form.shape {
             Shape::Loop { body, .. } if body.size <= STAGE_BYTES => STAGE_BYTES - STAGE_BYTES % body.size,
             _ => STAGE_BYTES,
@@ -122,7 +127,7 @@ impl Transposed {
         let mut widths = vec![widest, widest / 4, along % widest];
         widths.sort_unstable_by(|a, b| b.cmp(a));
         widths.dedup();
-        let packing = Target::new(Some(target.isa()), Direction::Pack);
+        let packing = target.towards(Direction::Pack);
         let bands = widths.into_iter().filter(|&cells| cells > 1).map(|cells| {
             let line = Form::repeat(cells, source_pitch, cell.clone());
             let across = if target.direction == Direction::Pack { outer } else { inner };

@@ -15,7 +15,11 @@ pub const REVISIT: usize = 5;
 pub const PASS: usize = 150;
 
 pub fn of_move(length: usize) -> usize {
-    MOVE * if length.is_power_of_two() && length <= 16 { 1 } else { length.div_ceil(32).max(2) }
+    match length {
+        1 | 2 | 4 | 8 | 16 => MOVE,
+        32 => MOVE * 3 / 2,
+        _ => MOVE * length.div_ceil(32).max(2),
+    }
 }
 
 pub fn of_moves(runs: impl IntoIterator<Item = Run>) -> usize {

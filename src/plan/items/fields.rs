@@ -24,12 +24,13 @@ struct Fields<'l> {
 impl ItemLoop<'_> {
     /// The kernel for items that are one bundle of moves.
     pub fn bundled(&self) -> Option<Kernel> {
-        let fields = Some(self).filter(|items| (2..=4).contains(&items.runs.len()))?.moved_fields();
+        let fields =
+            Some(self).filter(|items| (2..=Kernel::MOST_BUNDLED).contains(&items.runs.len()))?.moved_fields();
         (fields.passes() == 1 && self.may_reorder_runs())
             .then(|| Kernel::bundle(self.target, self.outer.clone(), &fields.moves))
     }
 
-    pub(super) fn by_fields(&self, plain: Kernel, has_call_per_item: bool, may_sort: bool) -> Kernel {
+    pub(super) fn by_fields(&self, plain: Kernel, has_call_per_item: bool, lasts: bool) -> Kernel {
         if self.runs.len() == 1 {
             return self.for_one_set().unwrap_or(plain);
         } else if !self.may_reorder_runs() {
@@ -45,7 +46,7 @@ impl ItemLoop<'_> {
         let ways = masked.into_iter().chain(unmasked.map(|unit| self.shuffled_fields(unit)));
         let best = ways.fold(self.moved_fields(), |best, next| std::cmp::min_by_key(best, next, total));
         let is_cheaper = total(&best) < items * self.plain_cost(&plain, has_call_per_item);
-        match is_cheaper && (self.packs() || best.passes() == 1 || self.items_are_disjoint(block, may_sort)) {
+        match is_cheaper && (self.packs() || best.passes() == 1 || self.items_are_disjoint(block, lasts)) {
             true => Kernel::passes(self.outer.clone(), best.into_passes(), block),
             false => plain,
         }
@@ -74,12 +75,7 @@ impl ItemLoop<'_> {
     }
 
     fn may_reorder_runs(&self) -> bool {
-        let are_disjoint = || {
-            let mut runs = self.runs.clone();
-            runs.sort_unstable_by_key(|run| run.offset);
-            runs.is_sorted_by(|a, b| a.end() <= b.offset)
-        };
-        self.packs() || are_disjoint()
+        self.packs() || self.runs_are_apart(0)
     }
 
     fn moved_fields(&self) -> Fields<'_> {

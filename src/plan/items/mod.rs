@@ -11,10 +11,7 @@ use smallvec::SmallVec;
 use super::form::Form;
 use crate::kernel::{Axis, Direction, Kernel, Run, Target};
 
-/// An item with more runs than this is not small.
-pub(super) const MOST_RUNS: usize = 64;
-
-/// Up to this many, a few passes over several items beat the kernels for one.
+/// Up to this many runs in an item, a few passes over several items beat the kernels for one.
 const MOST_FIELDS: usize = 256;
 
 pub(super) struct ItemLoop<'a> {
@@ -78,26 +75,30 @@ impl<'a> ItemLoop<'a> {
         shifts.flat_map(|shift| self.runs.iter().map(move |run| Run { offset: run.offset + shift, ..*run }))
     }
 
-    /// Whether no run of an item overlaps another run of an item fewer than `block` places away.
-    pub fn items_are_disjoint(&self, block: usize, may_sort: bool) -> bool {
+    /// Whether any two runs of an item have at least so many bytes between them.
+    fn runs_are_apart(&self, bytes: u64) -> bool {
+        let mut runs = self.runs.clone();
+        runs.sort_unstable_by_key(|run| run.offset);
+        runs.is_sorted_by(|a, b| u64::try_from(b.offset - a.end()).is_ok_and(|gap| gap >= bytes))
+    }
+
+    /// Whether no run of an item overlaps another run of an item fewer than `block` places away. Only a plan that
+    /// `lasts` repays the proof for a shuffled list.
+    pub fn items_are_disjoint(&self, block: usize, lasts: bool) -> bool {
         let span = self.span();
         let Some(offsets) = &self.outer.offsets else {
             let stride = self.outer.stride.unsigned_abs() as u64;
-            let mut runs = self.runs.clone();
-            runs.sort_unstable_by_key(|run| run.offset);
             // Separate arrays, one for each field.
             let reach = stride.saturating_mul(block as u64 - 1);
-            let far_apart =
-                |a: &Run, b: &Run| u64::try_from(b.offset - a.end()).is_ok_and(|gap| gap >= reach);
             let keeps_clear = self.runs.iter().all(|run| run.length as u64 <= stride);
-            return stride >= span || (keeps_clear && runs.is_sorted_by(far_apart));
+            return stride >= span || (keeps_clear && self.runs_are_apart(reach));
         };
         let is_clear = |index: usize| {
             let earlier = index.saturating_sub(block - 1)..index;
             earlier.map(|other| offsets.get(other)).all(|other| other.abs_diff(offsets.get(index)) >= span)
         };
         let ascends = || offsets.iter().is_sorted_by(|a, b| a < b && b.abs_diff(*a) >= span);
-        ascends() || (may_sort && (1..offsets.len()).all(is_clear))
+        ascends() || (lasts && (1..offsets.len()).all(is_clear))
     }
 }
 

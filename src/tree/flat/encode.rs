@@ -5,8 +5,8 @@ use super::{BLOCK, CYCLIC, FIRST_RECORD, GROUP, ORDERS, POLICIES, UNDISTRIBUTED}
 use crate::ints::Ints;
 use crate::tree::arguments::{Argument, Kind};
 use crate::tree::constructor::Call;
+use crate::tree::constructor::exact_division;
 use crate::tree::distinct::{Distinct, Part};
-use crate::tree::list::exact_division;
 use crate::tree::{Blocks, Distribution, List, Node, Placement, Unit};
 
 impl Node {
@@ -81,7 +81,7 @@ trait Sink: Sized {
             }
             &Blocks::Repeated(block) => {
                 self.unsigned(by_unit(Kind::Indexed, Kind::Hindexed));
-                self.list(&vec![block as i64; list.len()], |block| block);
+                self.ints(&list.distances, |_| block as i64);
             }
             Blocks::Each(blocks) => {
                 self.unsigned(by_unit(Kind::Indexed, Kind::Hindexed));
