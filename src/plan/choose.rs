@@ -167,9 +167,7 @@ impl Chooser {
         let has_no_branch = masked.is_some_and(|vectors| longest.size <= 4 * vectors.bytes);
         self.windows(form, runs, 60 * moves)
             .or_else(|| {
-                self.sorted(form, || {
-                    (!has_no_branch && lengths.count_steps_of(0) < form.runs / 8 * 7).then_some(form.runs)
-                })
+                self.sorted(form, || (!has_no_branch && blocks.changes_once_in(8)).then_some(form.runs))
             })
             .unwrap_or_else(|| Kernel::hindexed(self.target, outer))
     }

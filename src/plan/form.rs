@@ -116,6 +116,11 @@ impl Blocks {
         self.longest.is_run()
     }
 
+    /// Whether more than one block in so many has a new length, at which a branch may be mispredicted.
+    pub fn changes_once_in(&self, blocks: usize) -> bool {
+        self.lengths.len() - self.lengths.count_steps_of(0) > self.lengths.len() / blocks
+    }
+
     /// The block at which sample `number` was taken, and the units before it.
     fn sample(&self, number: usize) -> (usize, usize) {
         (number * SAMPLE_INTERVAL, number.checked_sub(1).map_or(0, |i| self.samples[i]))

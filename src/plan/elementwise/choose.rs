@@ -172,8 +172,8 @@ impl Chooser {
         let number = self.vector_number(form)?;
         let updates = self.target.direction == Direction::Unpack && self.task != Task::External32;
         // The byte kernels take no branch for each short run.
-        let is_ragged = matches!(form.shape, Shape::Blocks(_))
-            && self.effort == Effort::Everything
+        let is_ragged = self.effort == Effort::Everything
+            && matches!(&form.shape, Shape::Blocks(blocks) if blocks.changes_once_in(4))
             && form.runs > MOST_COLUMNS
             && form.size / form.runs <= LONGEST_STAGED_RUN;
         let fits_lanes =
