@@ -5,14 +5,14 @@
 
 use super::Tile;
 use crate::kernel::axis::{opaque, step};
-use crate::kernel::cache::{LINE, PRIVATE};
-use crate::kernel::{Axis, Direction, Extra, Kernel, Target};
+use crate::kernel::cache::{LINE, PRIVATE, SHARED};
+use crate::kernel::{Axis, Direction, Extra, Kernel, Target, arch};
 
 /// The tiles across a cache line.
 const TILES: usize = LINE / 16;
 
-/// A matrix that does not fit the cache is cut into panels of rows. Each gives a target row this many bytes.
-const PANEL_BYTES: usize = if cfg!(fuzzing) { LINE } else { 16 * LINE };
+/// A matrix that does not fit the cache is cut into panels of so many rows.
+const PANEL_ROWS: usize = if cfg!(fuzzing) { 64 } else { 512 };
 
 impl Kernel {
     pub fn has_tiles(target: Target, width: usize) -> bool {
@@ -114,7 +114,8 @@ unsafe fn in_bands<V: Tile, const W: usize, const N: usize>(
     columns: usize,
 ) {
     let tile_rows = V::LANES * N;
-    let panel = if rows * columns * W > PRIVATE / 2 { PANEL_BYTES / W } else { rows };
+    let bytes = rows * columns * W;
+    let panel = if bytes > PRIVATE / 2 { PANEL_ROWS } else { rows };
     // Where all rows lie alike, a short first step brings the bands into line with the cache, and the stores.
     let first_tiles = source.to_boundary(LINE, 16).filter(|_| columns >= 2 * TILES * N).unwrap_or(TILES);
     let first_rows =
@@ -132,7 +133,7 @@ unsafe fn in_bands<V: Tile, const W: usize, const N: usize>(
             let from = Matrix { start: source.at(top, column * W), ..source };
             let to = Matrix { start: target.at(column, top * W), ..target };
             // SAFETY: the band lies inside both matrices, and a panel is no shorter than a tile.
-            unsafe { band::<V, W, N>(from, to, tiles, first_rows, bottom - top) };
+            unsafe { band::<V, W, N>(from, to, tiles, first_rows, bottom - top, bytes > SHARED / 3) };
             column += tiles * N;
         }
         top = bottom;
@@ -147,11 +148,18 @@ unsafe fn band<V: Tile, const W: usize, const N: usize>(
     tiles: usize,
     first_rows: usize,
     rows: usize,
+    prefetches: bool,
 ) {
     let (mut from, mut top, mut left, mut advance) =
         (source.start, target.start, rows - V::LANES * N, first_rows);
     loop {
         let mut to = top;
+        if prefetches {
+            for row in 0..V::LANES * N {
+                // The end of the next band: the processor follows far fewer rows than a panel has.
+                arch::prefetch(step(from, row, source.pitch).wrapping_add(2 * LINE - 1));
+            }
+        }
         for index in (0..TILES).take_while(|&index| index == 0 || index < tiles) {
             // SAFETY: the tile lies inside the band.
             unsafe {
