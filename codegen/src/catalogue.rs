@@ -89,11 +89,12 @@ impl Loop {
         }
     }
 
-    /// The most moves in a bundle. A list takes a register, and its loops are needed for each direction.
-    pub fn bundle_moves(self) -> usize {
+    /// The most moves in a bundle, and the most that can come in any order. A list takes a register, and its
+    /// loops are needed for each direction.
+    pub fn bundle_moves(self) -> (usize, usize) {
         match self {
-            Self::Hvector => 4,
-            Self::Blkhindx => 3,
+            Self::Hvector => (4, 3),
+            Self::Blkhindx => (3, 1),
         }
     }
 

@@ -118,7 +118,7 @@ fn bundles(
             quote!(bundle::run(kernel, #listed, (typed, packed), first, count, |from, to| { #(#moves)* }););
         routines.one(
             &format!("{prefix}{}_bundle_{name}", kind.name()),
-            lowest_with_moves(levels, widths[0]),
+            lowest_with_moves(levels, widths.iter().copied().max().unwrap_or(1)),
             body,
         )
     })

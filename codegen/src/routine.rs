@@ -32,19 +32,19 @@ pub fn number(value: usize) -> Literal {
     Literal::usize_unsuffixed(value)
 }
 
-/// The `Combinations` of up to `most` of `numbers`. `routine` takes each, with a name for it.
+/// The `Combinations` of up to `most` of `numbers`, in every order up to `most_in_any_order`, and else from the
+/// greatest down. `routine` takes each, with a name for it.
 pub fn combinations(
     numbers: &[usize],
-    most: usize,
+    (most, most_in_any_order): (usize, usize),
     mut routine: impl FnMut(&[usize], &str) -> TokenStream,
 ) -> TokenStream {
+    let is_wanted = |chosen: &Vec<usize>| {
+        chosen.len() <= most_in_any_order || (chosen.len() <= most && chosen.is_sorted_by(|a, b| a >= b))
+    };
     let (mut pending, mut entries) = (vec![Vec::new()], BTreeMap::new());
     while let Some(chosen) = pending.pop() {
-        for &next in numbers
-            .iter()
-            .filter(|next| chosen.len() < most && chosen.last().is_none_or(|last| last >= *next))
-        {
-            let longer = [&chosen[..], &[next]].concat();
+        for longer in numbers.iter().map(|&next| [&chosen[..], &[next]].concat()).filter(is_wanted) {
             let name = longer.iter().map(usize::to_string).collect::<Vec<_>>().join("_");
             let key = (0..4).map(|index| number(longer.get(index).copied().unwrap_or(0)));
             let routine = routine(&longer, &name);

@@ -64,7 +64,7 @@ fn whole(routines: &mut Routines, level: &Level) -> TokenStream {
     let isa = format_ident!("{}", level.isa);
     let pack = Loop::ALL.map(|kind| {
         let ((windows, vectors), is_listed) = (kind.shuffle_limits(level.move_bytes), kind == Loop::Blkhindx);
-        combinations(&Vec::from_iter(windows), vectors, |windows, name| {
+        combinations(&Vec::from_iter(windows), (vectors, 1), |windows, name| {
             let windows = (0..3).map(|vector| number(windows.get(vector).copied().unwrap_or(0)));
             let body = quote!(shuffle::pack::<#isa, #(#windows),*>(kernel, #is_listed, (typed, packed), first, count););
             routines.one(&format!("pack_{}_shuffle_{name}", kind.name()), level, body)

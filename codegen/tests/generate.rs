@@ -94,5 +94,5 @@ fn narrow_runs_are_not_compiled_again_for_wider_vectors() {
     let kernels = kernels("x86_64");
     assert!(kernels.contains("pack_hvector_upto128_avx512") && kernels.contains("pack_hvector_upto64_avx2"));
     assert!(!kernels.contains("pack_hvector_8_avx2") && !kernels.contains("pack_hvector_upto64_avx512"));
-    assert!(kernels.len() < 1000, "{} kernels", kernels.len());
+    assert!(kernels.len() < 1200, "{} kernels", kernels.len());
 }

@@ -47,7 +47,7 @@ pub(crate) fn inside(tree: &Node, count: usize, origin: usize, length: usize) ->
 
 /// The common case in the machine's own integers: the extent is not negative, and nothing overflows.
 #[inline(always)]
-fn is_plainly_inside(tree: &Node, count: usize, origin: usize, length: usize) -> Option<bool> {
+pub(crate) fn is_plainly_inside(tree: &Node, count: usize, origin: usize, length: usize) -> Option<bool> {
     let data = tree.summary.data;
     let reach = if count == 1 {
         0

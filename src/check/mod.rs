@@ -4,4 +4,4 @@ mod alignment;
 mod bounds;
 
 pub(crate) use alignment::{alignment, is_aligned};
-pub(crate) use bounds::{inside, most_items, stream_size};
+pub(crate) use bounds::{inside, is_plainly_inside, most_items, stream_size};

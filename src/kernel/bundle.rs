@@ -55,11 +55,15 @@ impl Kernel {
     pub fn bundle(target: Target, outer: Axis, moves: &[Move]) -> Self {
         assert!(outer.is_narrow());
         let mut moves = SmallVec::<[Move; MOVES]>::from_slice(moves);
-        moves.sort_by_key(|one| std::cmp::Reverse(one.width));
-        let routine = target.bundles(&outer).get(moves.iter().map(|one| one.width));
+        let (packs, routines) = (target.direction == Direction::Pack, target.bundles(&outer));
+        // Stores are fastest in rising order.
+        moves.sort_by_key(|one| if packs { one.position as isize } else { one.offset });
+        let routine = routines.get(moves.iter().map(|one| one.width)).unwrap_or_else(|| {
+            moves.sort_by_key(|one| std::cmp::Reverse(one.width));
+            routines.get(moves.iter().map(|one| one.width)).expect("the moves are within the limits")
+        });
         let typed = Side::new(outer.stride, moves.iter().map(|one| one.offset));
         let packed = Side::new(outer.packed_step as isize, moves.iter().map(|one| one.position as isize));
-        let packs = target.direction == Direction::Pack;
         let (from, to) = if packs { (typed, packed) } else { (packed, typed) };
         Self { extra: Extra::Bundle(Box::new(Bundle { packs, from, to })), ..Self::new(routine, outer) }
     }

@@ -11,7 +11,8 @@ pub(super) struct Routine {
     pub entry: Entry,
 }
 
-/// A routine for each combination of a few numbers. A key lists them from the greatest down, and then zeros.
+/// A routine for each combination of a few numbers. A key lists them, and then zeros. Each
+/// combination is there from its greatest number down, and some also in other orders.
 #[derive(Clone, Copy)]
 pub(super) struct Combinations(&'static [([u8; 4], Routine)]);
 
@@ -25,12 +26,12 @@ impl Combinations {
         self.0.last().map_or(0, |(key, _)| key[0].into())
     }
 
-    pub fn get(self, numbers: impl Iterator<Item = usize>) -> Routine {
+    pub fn get(self, numbers: impl Iterator<Item = usize>) -> Option<Routine> {
         let mut key = [0; 4];
         numbers
             .enumerate()
             .for_each(|(index, number)| key[index] = number.try_into().expect("a small number"));
-        self.0[self.0.binary_search_by_key(&key, |entry| entry.0).expect("a combination that is generated")].1
+        self.0.binary_search_by_key(&key, |entry| entry.0).ok().map(|index| self.0[index].1)
     }
 }
 

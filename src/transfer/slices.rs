@@ -6,7 +6,9 @@ use bytemuck::{NoUninit, Pod};
 
 use super::Items;
 use crate::ints::try_collect;
-use crate::{Datatype, Error, Result, check};
+use crate::{Datatype, Direction, Error, Result, check};
+
+type Buffer = (*mut u8, usize);
 
 /// # Slices
 ///
@@ -28,8 +30,10 @@ impl Items<'_> {
     /// Packs all items into the start of `packed`, and returns the number of bytes.
     #[inline(always)]
     pub fn pack<T: NoUninit>(&self, typed: &[T], packed: &mut [u8]) -> Result<usize> {
-        self.check_room(packed.len())?;
-        self.pack_at(typed, 0, packed)
+        let (typed, packed) =
+            ((typed.as_ptr().cast_mut().cast(), size_of_val(typed)), (packed.as_mut_ptr(), packed.len()));
+        // SAFETY: these are the slices, which cannot overlap.
+        unsafe { self.whole(Direction::Pack, typed, packed) }
     }
 
     /// Packs all items into space that need not be initialised, and returns the part that it filled.
@@ -70,8 +74,10 @@ impl Items<'_> {
     /// Unpacks all items from `packed`, which must be exactly their stream. Holes keep their contents.
     #[inline(always)]
     pub fn unpack<T: Pod>(&self, packed: &[u8], typed: &mut [T]) -> Result<()> {
-        self.check_room(packed.len())?;
-        self.unpack_at(packed, 0, typed).map(drop)
+        let (typed, packed) =
+            ((typed.as_mut_ptr().cast(), size_of_val(typed)), (packed.as_ptr().cast_mut(), packed.len()));
+        // SAFETY: these are the slices, which cannot overlap, and any bytes are valid in `typed`.
+        unsafe { self.whole(Direction::Unpack, typed, packed) }.map(drop)
     }
 
     /// Unpacks `packed`, which is the stream from byte `offset`. Returns the number of bytes used.
@@ -80,6 +86,32 @@ impl Items<'_> {
         self.check_inside(typed)?;
         // SAFETY: the items lie in `typed`, where any bytes are valid, and the borrows cannot overlap.
         unsafe { self.unpack_raw(packed.as_ptr(), packed.len(), typed.as_mut_ptr().cast(), offset) }
+    }
+
+    /// Checks and moves all items. A plan knows their size, so the common case need not work it out.
+    ///
+    /// # Safety
+    /// Each buffer, a start with a length, must be valid in this direction, and they must not overlap.
+    #[inline(always)]
+    unsafe fn whole(&self, direction: Direction, typed: Buffer, packed: Buffer) -> Result<usize> {
+        // SAFETY: the caller's promise, and the items lie in `typed`.
+        unsafe {
+            if check::is_plainly_inside(self.tree(), self.count, self.origin, typed.1) == Some(true)
+                && let Some(size) = self.try_raw(direction, typed.0, packed.0, packed.1)
+            {
+                return Ok(size);
+            }
+            Self::whole_in_full(*self, direction, typed, packed)
+        }
+    }
+
+    /// The contract is that of [`Self::whole`].
+    #[cold]
+    unsafe fn whole_in_full(self, direction: Direction, typed: Buffer, packed: Buffer) -> Result<usize> {
+        self.check_room(packed.1)?;
+        check::inside(self.tree(), self.count, self.origin, typed.1)?;
+        // SAFETY: the caller's promise, and the items lie in `typed`.
+        unsafe { self.transfer(direction, typed.0, 0, packed.0, packed.1) }
     }
 
     #[inline(always)]

@@ -75,10 +75,14 @@ fn check_combinations(kind: &str, item: impl Fn(&str, &[i64]) -> (Vec<i64>, Vec<
 
 #[test]
 fn every_bundle() {
-    check_combinations("bundle", |_, widths| {
+    check_combinations("bundle", |name, widths| {
         // A long run has a pass to itself, and no permute can take it. So even one move is a bundle.
-        let lengths = Vec::from_iter(widths.iter().rev().copied().chain([130]));
-        (lengths, (0..=widths.len() as i64).map(|index| index * (100 + index)).collect())
+        let mut lengths = [widths, &[130]].concat();
+        // These have only one order, into which the planner must put the moves.
+        if widths.len() == 4 || name.contains("blkhindx") {
+            lengths.reverse();
+        }
+        (lengths, (0..=widths.len() as i64).map(|index| index * (140 + index)).collect())
     });
 }
 

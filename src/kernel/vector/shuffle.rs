@@ -20,6 +20,7 @@ const FEWEST_ALIGNED_GROUPS: usize = 8;
 /// How a group of items maps to vectors of the stream.
 pub(in crate::kernel) struct Group {
     size: GroupSize,
+    aligner: Aligner,
     /// Where the vectors start in the group's stream.
     positions: [usize; VECTORS],
     /// Those of each vector in turn.
@@ -50,7 +51,8 @@ impl Kernel {
         let Access::Whole { pack, unpack } = unit.access else { unreachable!("there are no masks") };
         let mut vectors: SmallVec<[_; VECTORS]> = vectors.iter().collect();
         vectors.sort_by_key(|(_, cover)| std::cmp::Reverse(cover.windows()));
-        let mut group = Group { size, positions: [0; VECTORS], windows: Vec::new() };
+        let aligner = Aligner::new(outer.packed_step, size.items, unit.bytes);
+        let mut group = Group { size, aligner, positions: [0; VECTORS], windows: Vec::new() };
         for (index, (position, cover)) in vectors.iter().enumerate() {
             assert!(
                 std::ptr::eq(cover.unit, unit) && position + unit.bytes <= size.reach * outer.packed_step
@@ -61,7 +63,9 @@ impl Kernel {
 
         let bytes = size.items * outer.packed_step;
         let routine = match (target.direction, &mut group.windows[..]) {
-            (Direction::Pack, _) => pack[outer.kind()].get(vectors.iter().map(|(_, cover)| cover.windows())),
+            (Direction::Pack, _) => pack[outer.kind()]
+                .get(vectors.iter().map(|(_, cover)| cover.windows()))
+                .expect("within the unit's limits"),
             (Direction::Unpack, [window]) if outer.offsets.is_none() => {
                 // Where items descend, so must the excess.
                 let excess = if outer.stride < 0 { unit.bytes - bytes } else { 0 };
@@ -145,14 +149,9 @@ pub(in crate::kernel) unsafe fn pack<V: Shuffle, const A: usize, const B: usize,
     unsafe {
         let (a, b) = (Tables::<V, A>::new(group, 0, 0), Tables::<V, B>::new(group, 1, A));
         let c = Tables::<V, C>::new(group, 2, A + B);
-        let pace = match B == 0 && !is_listed {
-            true => Pace {
-                is_listed,
-                unroll: 4,
-                skew: group.skew(kernel.outer.packed_step, V::BYTES, ends.1, false),
-            },
-            false => Pace { is_listed, unroll: 1, skew: 0 },
-        };
+        let unroll = if B == 0 && !is_listed { 4 } else { 1 };
+        let pace =
+            Pace { is_listed, unroll, skew: if is_listed { 0 } else { group.aligner.skew(ends.1, false) } };
         group.each(
             kernel,
             pace,
@@ -181,7 +180,7 @@ pub(in crate::kernel) unsafe fn unpack<V: Shuffle>(
     unsafe {
         let (table, stride) = (V::table(&group.windows[0].gather), kernel.outer.stride);
         let start = step(ends.0, first, stride).wrapping_offset(group.windows[0].offset);
-        let skew = group.skew(kernel.outer.packed_step, V::BYTES, start, stride < 0);
+        let skew = group.aligner.skew(start, stride < 0);
         group.each(
             kernel,
             Pace { is_listed: false, unroll: 4, skew },
@@ -202,14 +201,33 @@ struct Pace {
     skew: usize,
 }
 
-impl Group {
-    /// The skew after which stores from `start` are aligned, if each fills a vector of so many `bytes`.
-    #[inline(always)]
-    fn skew(&self, size: usize, bytes: usize, start: *mut u8, descends: bool) -> usize {
-        let distance = if descends { start.addr() } else { start.addr().wrapping_neg() } % bytes;
-        if self.size.items * size == bytes { distance >> size.trailing_zeros() } else { 0 }
+/// Finds how many items to skip so that the groups after them are as aligned as their length allows.
+#[derive(Clone, Copy)]
+struct Aligner {
+    /// One less than that alignment.
+    mask: usize,
+    /// An item's size is an odd number shifted by this, and `inverse` undoes the odd number modulo 64.
+    shift: u32,
+    inverse: usize,
+}
+
+impl Aligner {
+    fn new(size: usize, items: usize, vector: usize) -> Self {
+        let (shift, odd) = (size.trailing_zeros(), (size >> size.trailing_zeros()) % 64);
+        let mask = vector.min(1 << (size * items).trailing_zeros()) - 1;
+        // An odd number is its own inverse modulo 8, and one step of Newton's iteration doubles the bits.
+        Self { mask, shift, inverse: odd.wrapping_mul(2usize.wrapping_sub(odd * odd)) }
     }
 
+    /// For stores from `start`. It is below a group's items.
+    #[inline(always)]
+    fn skew(self, start: *mut u8, descends: bool) -> usize {
+        let distance = if descends { start.addr() } else { start.addr().wrapping_neg() };
+        (distance >> self.shift).wrapping_mul(self.inverse) & (self.mask >> self.shift)
+    }
+}
+
+impl Group {
     /// Calls `visit` with the first window and the first vector of each group, while all that it reaches
     /// is the caller's.
     #[inline(always)]
