@@ -126,8 +126,9 @@ impl Ints {
 
     /// How many entries exceed the one before by exactly `step`.
     pub fn count_steps_of(&self, step: i64) -> usize {
-        match (self, i32::try_from(step), self.extremes()) {
-            (Self::Narrow(slice), Ok(step), (low, high)) if high - low <= i32::MAX.into() => {
+        let steps_fit = |(low, high): (i64, i64)| high - low <= i32::MAX.into();
+        match (self, i32::try_from(step)) {
+            (Self::Narrow(slice), Ok(step)) if steps_fit(self.extremes()) => {
                 let in_chunk = |(a, b): (&[i32], &[i32])| {
                     let steps = a.iter().zip(b).map(move |(&a, &b)| u32::from(b - a == step));
                     vectorised(

@@ -48,7 +48,8 @@ impl Kernel {
 
     /// How many moves [`Self::bundle`] takes along `outer`, and the greatest width. Each is a power of two.
     pub fn bundle_limits(target: Target, outer: &Axis) -> (usize, usize) {
-        (target.bundles(outer).longest(), target.bundles(outer).greatest())
+        let routines = target.bundles(outer);
+        (routines.longest(), routines.greatest())
     }
 
     /// Makes `moves`, in any order, for each item along the narrow axis `outer`.

@@ -84,7 +84,8 @@ impl Form {
             Shape::Run { leaf, count: each } if offsets.count_steps_of(body.end) > count - count / 8 => {
                 Self::of_stretches(leaf, offsets.iter().map(|offset| Stretch { offset, count: each }))
             }
-            _ => match period::regular_ranges(&offsets, None).filter(|_| body.runs <= MOST_INLINED_RUNS) {
+            _ if body.runs > MOST_INLINED_RUNS => Ok(Self::looped(count, Places::List(offsets), body)),
+            _ => match period::regular_ranges(&offsets, None) {
                 Some(ranges) => Self::of_ranges(&offsets, ranges, |_| body.clone()),
                 None => Ok(Self::looped(count, Places::List(offsets), body)),
             },

@@ -4,8 +4,7 @@ use super::header::{HEADER_LEN, seal};
 use super::{BLOCK, CYCLIC, FIRST_RECORD, GROUP, ORDERS, POLICIES, UNDISTRIBUTED};
 use crate::ints::Ints;
 use crate::tree::arguments::{Argument, Kind};
-use crate::tree::constructor::Call;
-use crate::tree::constructor::exact_division;
+use crate::tree::constructor::{Call, exact_division};
 use crate::tree::distinct::{Distinct, Part};
 use crate::tree::{Blocks, Distribution, List, Node, Placement, Unit};
 
