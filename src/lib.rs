@@ -28,6 +28,8 @@ mod datatype;
 #[cfg(doctest)]
 mod doctests;
 mod error;
+#[allow(dead_code)]
+mod heap;
 mod ints;
 mod kernel;
 mod plan;

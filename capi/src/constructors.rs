@@ -35,7 +35,7 @@ fn equal_blocks(
     build: impl FnOnce(&Datatype) -> dtpack::Result<Datatype>,
 ) -> Outcome<Option<Datatype>> {
     let child = child.get()?;
-    Ok(Some(build(child)?).filter(|_| count != 0 && child.size() != 0))
+    Ok((count != 0 && child.size() != 0).then_some(build(child)?))
 }
 
 fn with_data(datatype: Datatype) -> Option<Datatype> {
@@ -226,7 +226,7 @@ pub unsafe extern "C" fn yaksa_type_create_subarray(
         let (sizes, subsizes, starts) = unsafe {
             (list("sizes", sizes, count)?, list("subsizes", subsizes, count)?, list("starts", starts, count)?)
         };
-        Ok(Some(Datatype::subarray(order, sizes, subsizes, starts, child)?).filter(|_| child.size() != 0))
+        Ok((child.size() != 0).then_some(Datatype::subarray(order, sizes, subsizes, starts, child)?))
     })
 }
 

@@ -19,7 +19,7 @@ static OUTPUTS: LazyLock<BTreeMap<&str, Output>> =
 fn output(arch: &str) -> Output {
     let source = generate(arch);
     let kernel = |item| match item {
-        syn::Item::Fn(function) if function.sig.unsafety.is_some() => {
+        syn::Item::Fn(function) if matches!(function.sig.safety, syn::Safety::Unsafe(_)) => {
             let has_features = function.attrs.iter().any(|a| a.path().is_ident("target_feature"));
             Some((function.sig.ident.to_string(), has_features))
         }

@@ -55,7 +55,7 @@ impl Kernel {
     /// Makes `moves`, in any order, for each item along the narrow axis `outer`.
     pub fn bundle(target: Target, outer: Axis, moves: &[Move]) -> Self {
         assert!(outer.is_narrow());
-        let mut moves = SmallVec::<[Move; MOVES]>::from_slice(moves);
+        let mut moves = SmallVec::<Move, MOVES>::from(moves);
         let (packs, routines) = (target.direction == Direction::Pack, target.bundles(&outer));
         // Stores are fastest in rising order.
         moves.sort_by_key(|one| if packs { one.position as isize } else { one.offset });

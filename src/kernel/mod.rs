@@ -97,7 +97,7 @@ pub(crate) struct Kernel {
     width: usize,
     extra: Extra,
     /// The kernels for one iteration of `outer`: one for all, or one for each. A single run needs none.
-    parts: SmallVec<[Arc<Kernel>; 1]>,
+    parts: SmallVec<Arc<Kernel>, 1>,
     /// Takes over the counts that `routine` cannot handle.
     fallback: Option<Box<Kernel>>,
 }

@@ -68,6 +68,6 @@ fn first_difference<T: Copy + Into<i64>>(list: &[T], period: usize, shifted: boo
 
 /// The divisors of `number` but one and itself, in rising order.
 fn divisors(number: usize) -> impl Iterator<Item = usize> {
-    let small: SmallVec<[usize; 16]> = (2..=number.isqrt()).filter(|&d| number.is_multiple_of(d)).collect();
+    let small: SmallVec<usize, 16> = (2..=number.isqrt()).filter(|&d| number.is_multiple_of(d)).collect();
     small.clone().into_iter().chain(small.into_iter().rev().map(move |divisor| number / divisor))
 }

@@ -80,7 +80,7 @@ fn measure(form: &Form) -> Reach {
 /// Loops in any order are disjoint if each steps over everything that the finer ones cover.
 fn nest_is_disjoint(outer: Reach, mut body: &Form) -> bool {
     let level = |reach: Reach, body: &Form| (reach.closest, reach.span() - body.reach().span());
-    let mut levels = SmallVec::<[_; 4]>::from_elem(level(outer, body), 1);
+    let mut levels = SmallVec::<_, 4>::from([level(outer, body)]);
     while let Shape::Loop { body: inner, .. } = &body.shape {
         levels.push(level(body.reach(), inner));
         body = inner;

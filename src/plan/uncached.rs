@@ -61,7 +61,7 @@ fn innermost_rows(form: &Form) -> Option<(usize, usize, &Form)> {
     let stride = usize::try_from(stride.unsigned_abs()).ok()?;
     let longest = body.size.saturating_mul(3).clamp(LONGEST_SPARSE_STRIDE, LONGEST_STRIDE);
     let found = match stride <= longest && body.runs <= MOST_RUNS {
-        true => Some((0, stride, &**body)).filter(|_| form.parts().saturating_mul(stride) >= 2 * TURN)?,
+        true => (form.parts().saturating_mul(stride) >= 2 * TURN).then_some((0, stride, &**body))?,
         false => innermost_rows(body).map(|(depth, stride, item)| (depth + 1, stride, item))?,
     };
     (stride as u64 >= body.reach().span()).then_some(found)

@@ -1,7 +1,7 @@
 //! The order of each constructor's arguments, which the notation and the flattened form share.
 //! Child types always come last, and are left to the caller.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Constructor, Distribution, Order};
 
@@ -105,45 +105,46 @@ pub(super) trait ArgumentSource: Sized {
 
 impl<T> Constructor<T> {
     /// The call must be that of a derived type.
-    pub(super) fn arguments(&self) -> (Kind, SmallVec<[Argument<'_>; 5]>) {
+    pub(super) fn arguments(&self) -> (Kind, SmallVec<Argument<'_>, 5>) {
         use Argument::*;
         match *self {
             Self::Basic(_) => unreachable!("elements are written by name"),
-            Self::Contig { count, .. } => (Kind::Contig, smallvec![Number(count)]),
+            Self::Contig { count, .. } => (Kind::Contig, SmallVec::from([Number(count)])),
             Self::Vector { count, block, stride, .. } => {
-                (Kind::Vector, smallvec![Number(count), Number(block), Number(stride)])
+                (Kind::Vector, SmallVec::from([Number(count), Number(block), Number(stride)]))
             }
             Self::Hvector { count, block, stride, .. } => {
-                (Kind::Hvector, smallvec![Number(count), Number(block), Number(stride)])
+                (Kind::Hvector, SmallVec::from([Number(count), Number(block), Number(stride)]))
             }
             Self::Indexed { ref blocks, ref displacements, .. } => {
-                (Kind::Indexed, smallvec![Numbers(blocks), Displacements(displacements)])
+                (Kind::Indexed, SmallVec::from([Numbers(blocks), Displacements(displacements)]))
             }
             Self::Hindexed { ref blocks, ref displacements, .. } => {
-                (Kind::Hindexed, smallvec![Numbers(blocks), Displacements(displacements)])
+                (Kind::Hindexed, SmallVec::from([Numbers(blocks), Displacements(displacements)]))
             }
             Self::IndexedBlock { block, ref displacements, .. } => {
-                (Kind::IndexedBlock, smallvec![Number(block), Displacements(displacements)])
+                (Kind::IndexedBlock, SmallVec::from([Number(block), Displacements(displacements)]))
             }
             Self::HindexedBlock { block, ref displacements, .. } => {
-                (Kind::HindexedBlock, smallvec![Number(block), Displacements(displacements)])
+                (Kind::HindexedBlock, SmallVec::from([Number(block), Displacements(displacements)]))
             }
             Self::Struct { ref blocks, ref displacements, .. } => {
-                (Kind::Struct, smallvec![Numbers(blocks), Displacements(displacements)])
+                (Kind::Struct, SmallVec::from([Numbers(blocks), Displacements(displacements)]))
             }
-            Self::Resized { lb, extent, .. } => (Kind::Resized, smallvec![Number(lb), Number(extent)]),
-            Self::Subarray { order, ref sizes, ref subsizes, ref starts, .. } => {
-                (Kind::Subarray, smallvec![Order(order), Numbers(sizes), Numbers(subsizes), Numbers(starts)])
-            }
+            Self::Resized { lb, extent, .. } => (Kind::Resized, SmallVec::from([Number(lb), Number(extent)])),
+            Self::Subarray { order, ref sizes, ref subsizes, ref starts, .. } => (
+                Kind::Subarray,
+                SmallVec::from([Order(order), Numbers(sizes), Numbers(subsizes), Numbers(starts)]),
+            ),
             Self::Darray { order, ref sizes, ref distributions, ref grid, rank, .. } => (
                 Kind::Darray,
-                smallvec![
+                SmallVec::from([
                     Order(order),
                     Numbers(sizes),
                     Distributions(distributions),
                     Numbers(grid),
-                    Number(rank)
-                ],
+                    Number(rank),
+                ]),
             ),
         }
     }
@@ -151,7 +152,7 @@ impl<T> Constructor<T> {
 
 impl Constructor<()> {
     /// Completes a call. Only a struct may have other than one child.
-    pub(super) fn with_children<T: Clone>(self, children: SmallVec<[T; 1]>) -> Constructor<T> {
+    pub(super) fn with_children<T: Clone>(self, children: SmallVec<T, 1>) -> Constructor<T> {
         match self {
             Self::Struct { blocks, displacements, .. } => {
                 Constructor::Struct { blocks, displacements, children: children.into_vec() }

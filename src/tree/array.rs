@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use num_traits::PrimInt;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::build::{natural, same_length};
 use super::constructor::Call;
@@ -47,7 +47,7 @@ pub(super) struct SubarrayAxis {
 
 pub(super) struct Subarray {
     pub order: Order,
-    pub axes: SmallVec<[SubarrayAxis; 4]>,
+    pub axes: SmallVec<SubarrayAxis, 4>,
 }
 
 #[derive(Clone, Copy)]
@@ -81,7 +81,7 @@ impl Node {
         if sizes.is_empty() {
             return Err(Error::NoDimensions);
         }
-        let mut axes = SmallVec::<[_; 4]>::new();
+        let mut axes = SmallVec::<_, 4>::new();
         for dimension in 0..sizes.len() {
             let size = length("array size", sizes[dimension])?;
             let subsize = length("subarray size", subsizes[dimension])?;
@@ -174,10 +174,10 @@ impl DarrayAxis {
         let rows = |first_block: i64, blocks: i64, length: i64| {
             let offset = if blocks > 0 { first_block * block * pitch } else { 0 };
             let period = if blocks > 1 { self.ranks * block * pitch } else { 0 };
-            let loops = smallvec![
+            let loops = SmallVec::from([
                 Loop { count: length as u64, stride: pitch },
-                Loop { count: blocks as u64, stride: period }
-            ];
+                Loop { count: blocks as u64, stride: period },
+            ]);
             Node::grid(Call::Helper, offset, loops, row, Some((0, 0)))
         };
         let whole = rows(coordinate, blocks, block)?;

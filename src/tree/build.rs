@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use num_traits::PrimInt;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::constructor::Call;
 
@@ -90,7 +90,7 @@ impl Node {
     pub(super) fn grid(
         call: Call,
         offset: i64,
-        loops: SmallVec<[Loop; 2]>,
+        loops: SmallVec<Loop, 2>,
         child: &Arc<Self>,
         markers: Option<(i64, i64)>,
     ) -> Result<Arc<Self>> {
@@ -110,7 +110,7 @@ impl Node {
 
     pub fn contig(count: impl PrimInt, child: &Arc<Self>) -> Result<Arc<Self>> {
         let level = Loop { count: natural("count", count)?, stride: child.extent() };
-        Self::grid(Call::Contig, 0, smallvec![level], child, None)
+        Self::grid(Call::Contig, 0, SmallVec::from([level]), child, None)
     }
 
     pub fn vector(
@@ -124,7 +124,7 @@ impl Node {
         let inner = Loop { count: natural("block length", block)?, stride: child.extent() };
         let outer =
             Loop { count, stride: stride.checked_mul(unit.in_bytes(child)).or_overflow("the stride")? };
-        Self::grid(Call::Vector { stride, unit }, 0, smallvec![inner, outer], child, None)
+        Self::grid(Call::Vector { stride, unit }, 0, SmallVec::from([inner, outer]), child, None)
     }
 
     pub fn resized(lb: impl PrimInt, extent: impl PrimInt, child: &Arc<Self>) -> Result<Arc<Self>> {

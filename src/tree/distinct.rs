@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ptr;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::constructor::Call;
 use super::{Node, Placement};
@@ -12,7 +12,7 @@ use crate::abi::Element;
 /// The derived types that a type is built from.
 pub(super) struct Distinct<'a> {
     /// Children come before their parents, so the type itself is last, unless it is an element.
-    pub nodes: SmallVec<[&'a Node; 4]>,
+    pub nodes: SmallVec<&'a Node, 4>,
     /// Leaves the last node out, so that a type of one call allocates nothing.
     positions: BTreeMap<*const Node, usize>,
 }
@@ -28,7 +28,8 @@ impl<'a> Distinct<'a> {
     pub fn of(root: &'a Node) -> Self {
         let mut found = Self { nodes: SmallVec::new(), positions: BTreeMap::new() };
         let is_derived = |node: &Node| !matches!(node.placement, Placement::Element(_));
-        let mut path: SmallVec<[_; 4]> = if is_derived(root) { smallvec![(root, 0)] } else { smallvec![] };
+        let mut path: SmallVec<_, 4> =
+            if is_derived(root) { SmallVec::from([(root, 0)]) } else { SmallVec::new() };
         while let Some((node, next)) = path.last_mut() {
             if let Some(child) = node.child(*next) {
                 *next += 1;

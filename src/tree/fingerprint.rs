@@ -74,7 +74,7 @@ fn pair_value(element: Element) -> Option<Element> {
 /// The sequence of one item of each part of a type.
 struct Sequences<'a> {
     parts: Distinct<'a>,
-    derived: SmallVec<[Sequence; 4]>,
+    derived: SmallVec<Sequence, 4>,
 }
 
 impl<'a> Sequences<'a> {

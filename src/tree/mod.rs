@@ -78,7 +78,7 @@ pub(crate) enum Placement {
     /// Copies of `child` from `offset`, under nested loops that are listed innermost first.
     Grid {
         offset: i64,
-        loops: SmallVec<[Loop; 2]>,
+        loops: SmallVec<Loop, 2>,
         child: Arc<Node>,
     },
     /// Blocks of consecutive copies of `child`.

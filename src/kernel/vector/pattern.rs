@@ -32,13 +32,13 @@ pub(crate) struct Pattern {
 
 /// The stretches of typed memory that an unmasked load may touch: data, and short holes between data.
 #[derive(Default)]
-pub(crate) struct Readable(SmallVec<[Range<i64>; 4]>);
+pub(crate) struct Readable(SmallVec<Range<i64>, 4>);
 
 impl Readable {
     pub fn around(runs: impl Iterator<Item = Run>) -> Self {
-        let mut stretches: SmallVec<[_; 16]> = runs.map(|run| run.offset..run.end()).collect();
+        let mut stretches: SmallVec<_, 16> = runs.map(|run| run.offset..run.end()).collect();
         stretches.sort_unstable_by_key(|stretch| stretch.start);
-        let mut joined = SmallVec::<[Range<i64>; 4]>::new();
+        let mut joined = SmallVec::<Range<i64>, 4>::new();
         for stretch in stretches.drain(..) {
             match joined.last_mut() {
                 Some(last) if stretch.start - last.end < LONGEST_COVERED_HOLE => {
@@ -62,7 +62,7 @@ pub(crate) struct Cover {
     pub unit: &'static Unit,
     /// With their places in the stream, by typed offset.
     runs: Vec<(Run, usize)>,
-    starts: SmallVec<[i64; 4]>,
+    starts: SmallVec<i64, 4>,
     bytes: usize,
 }
 

@@ -49,7 +49,7 @@ impl Kernel {
         assert!((1..=size.reach).contains(&size.items) && (size.reach == 1 || rest.is_some()));
         let unit = vectors[0].1.unit;
         let Access::Whole { pack, unpack } = unit.access else { unreachable!("there are no masks") };
-        let mut vectors: SmallVec<[_; VECTORS]> = vectors.iter().collect();
+        let mut vectors: SmallVec<_, VECTORS> = vectors.iter().collect();
         vectors.sort_by_key(|(_, cover)| std::cmp::Reverse(cover.windows()));
         let aligner = Aligner::new(outer.packed_step, size.items, unit.bytes);
         let mut group = Group { size, aligner, positions: [0; VECTORS], windows: Vec::new() };

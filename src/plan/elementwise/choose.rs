@@ -42,7 +42,7 @@ const LONGEST_PERMUTED_STRIDE: u64 = 48;
 pub(super) struct Step {
     pub method: Method,
     /// The steps for the form's parts: one for all, or one for each.
-    pub parts: SmallVec<[Arc<Step>; 1]>,
+    pub parts: SmallVec<Arc<Step>, 1>,
 }
 
 pub(super) enum Method {

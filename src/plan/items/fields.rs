@@ -14,7 +14,7 @@ struct Fields<'l> {
     /// The limits of a bundle.
     most_moves: usize,
     widest: usize,
-    moves: SmallVec<[Move; 8]>,
+    moves: SmallVec<Move, 8>,
     long_runs: Vec<(usize, Run)>,
     /// All for one unit.
     vectors: Vec<(usize, Cover)>,

@@ -1,6 +1,6 @@
 //! Whole items, one or several, as a few vectors of the stream.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{ItemLoop, cost, largest, slice};
 use crate::kernel::{Cover, GroupSize, Kernel, Readable, Unit};
@@ -9,7 +9,7 @@ use crate::kernel::{Cover, GroupSize, Kernel, Readable, Unit};
 pub(super) struct Grouping {
     size: GroupSize,
     /// Each with its position in the group's stream.
-    vectors: SmallVec<[(usize, Cover); 1]>,
+    vectors: SmallVec<(usize, Cover), 1>,
     cost: usize,
 }
 
@@ -84,7 +84,11 @@ impl ItemLoop<'_> {
             })?;
             (most_items, most_windows) = (items - 1, cover.windows() - 1);
             let cost = cost::of_vector(&cover, self.packs(), items * self.size());
-            consider(Grouping { size: GroupSize { items, reach }, vectors: smallvec![(0, cover)], cost });
+            consider(Grouping {
+                size: GroupSize { items, reach },
+                vectors: SmallVec::from([(0, cover)]),
+                cost,
+            });
         }
         Some(())
     }

@@ -17,7 +17,7 @@ const MOST_FIELDS: usize = 256;
 pub(super) struct ItemLoop<'a> {
     target: Target,
     outer: &'a Axis,
-    runs: SmallVec<[Run; 8]>,
+    runs: SmallVec<Run, 8>,
 }
 
 impl<'a> ItemLoop<'a> {

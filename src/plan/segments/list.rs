@@ -98,7 +98,7 @@ impl Sink<'_> {
             let len = body.size;
             return self.runs(form, origins.map(|offset| Segment { offset, len }));
         }
-        let mut template = SmallVec::<[Segment; MOST_TEMPLATE_RUNS]>::new();
+        let mut template = SmallVec::<Segment, MOST_TEMPLATE_RUNS>::new();
         body.for_each_run(0, body.size, &mut |run| {
             template.push(Segment { offset: run.offset as isize, len: run.length })
         });

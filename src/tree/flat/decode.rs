@@ -39,8 +39,8 @@ pub(crate) fn unflatten(flat: &[u8]) -> Result<Arc<Node>> {
 /// What a reference can stand for.
 struct Known {
     dialect: Dialect,
-    elements: SmallVec<[(Element, Arc<Node>); 4]>,
-    records: SmallVec<[Arc<Node>; 4]>,
+    elements: SmallVec<(Element, Arc<Node>), 4>,
+    records: SmallVec<Arc<Node>, 4>,
 }
 
 impl Known {

@@ -25,7 +25,7 @@ struct OpenCall {
     position: usize,
     kind: Kind,
     call: Constructor<()>,
-    children: SmallVec<[Arc<Node>; 1]>,
+    children: SmallVec<Arc<Node>, 1>,
     /// The sign that closes a struct's list of children.
     list_end: Option<char>,
 }
