@@ -1,6 +1,8 @@
 //! Allocations that report a lack of memory instead of ending the process.
 
-pub(crate) use triomphe::Arc;
+use std::alloc::{Layout, handle_alloc_error};
+
+pub(crate) use triomphe::{Arc, UniqueArc};
 
 use crate::{Error, Result};
 
@@ -28,4 +30,9 @@ pub(crate) fn try_push<T>(list: &mut Vec<T>, value: T) -> Result<()> {
 #[inline]
 pub(crate) fn try_share<T>(value: T) -> Result<Arc<T>> {
     Arc::try_new(value).map_err(|_| Error::OutOfMemory { length: 1 })
+}
+
+/// Ends the process as `Vec` would, for a public function that has no way to report a lack of memory.
+pub(crate) fn or_abort<T>(allocated: Result<T>) -> T {
+    allocated.unwrap_or_else(|_| handle_alloc_error(Layout::new::<T>()))
 }

@@ -1,16 +1,15 @@
 //! Lists of offsets and lengths, which the tree, the plan and the kernels share.
 
-use std::sync::Arc;
-
 use num_traits::PrimInt;
 
+use crate::heap::{Arc, UniqueArc};
 use crate::{Error, Result};
 
 /// A shared array that takes four bytes an entry where that is enough.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Ints {
-    Narrow(Arc<Vec<i32>>),
-    Wide(Arc<Vec<i64>>),
+    Narrow(Arc<[i32]>),
+    Wide(Arc<[i64]>),
 }
 
 /// Evaluates `$body` with `$slice` bound to the entries, whichever their width.
@@ -24,13 +23,6 @@ macro_rules! with_slice {
 }
 
 pub(crate) use with_slice;
-
-pub(crate) fn try_collect<T>(length: usize, values: impl Iterator<Item = T>) -> Result<Vec<T>> {
-    let mut list = Vec::new();
-    list.try_reserve_exact(length).map_err(|_| Error::OutOfMemory { length })?;
-    list.extend(values);
-    Ok(list)
-}
 
 /// Does `work`, compiled for AVX2 where that is available. It and what it calls must be inlined to gain.
 #[inline(always)]
@@ -50,39 +42,39 @@ pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
 /// The first of each pair that `convert` makes of `values`, and the bitwise OR of the second. There is no
 /// branch, so that this is one vectorised pass.
 #[inline(always)]
-pub(crate) fn narrowed<T>(
+pub(crate) fn converted<T, Entry>(
     values: impl ExactSizeIterator<Item = T>,
-    convert: impl Fn(T) -> (i32, u64),
-) -> Result<(Vec<i32>, u64)> {
-    let mut list = try_collect(values.len(), std::iter::empty())?;
-    let entries = list.spare_capacity_mut();
-    let (length, bits) = vectorised(
+    convert: impl Fn(T) -> (Entry, u64),
+) -> Result<(Arc<[Entry]>, u64)> {
+    let length = values.len();
+    let mut list = UniqueArc::try_new_uninit_slice(length).map_err(|_| Error::OutOfMemory { length })?;
+    let entries = &mut *list;
+    let (written, bits) = vectorised(
         #[inline(always)]
         move || {
-            let (mut length, mut bits) = (0, 0);
+            let (mut written, mut bits) = (0, 0);
             for (entry, value) in entries.iter_mut().zip(values) {
-                let (narrow, flags) = convert(value);
-                entry.write(narrow);
-                (length, bits) = (length + 1, bits | flags);
+                let (converted, flags) = convert(value);
+                entry.write(converted);
+                (written, bits) = (written + 1, bits | flags);
             }
-            (length, bits)
+            (written, bits)
         },
     );
-    // SAFETY: so many entries were written.
-    unsafe { list.set_len(length) };
-    Ok((list, bits))
+    assert_eq!(written, length, "an iterator was shorter than it said");
+    // SAFETY: the assertion shows that every entry was written.
+    Ok((unsafe { UniqueArc::assume_init_slice(list) }.shareable(), bits))
 }
 
 impl Ints {
     pub fn collect(values: impl ExactSizeIterator<Item = i64> + Clone) -> Result<Self> {
-        let length = values.len();
         let (narrow, bits) =
-            narrowed(values.clone(), |value| (value as i32, (value as u64).wrapping_add(1 << 31)))?;
+            converted(values.clone(), |value| (value as i32, (value as u64).wrapping_add(1 << 31)))?;
         if bits >> 32 == 0 {
-            return Ok(Self::Narrow(Arc::new(narrow)));
+            return Ok(Self::Narrow(narrow));
         }
         drop(narrow);
-        Ok(Self::Wide(Arc::new(try_collect(length, values)?)))
+        Ok(Self::Wide(converted(values, |value| (value, 0))?.0))
     }
 
     #[inline]

@@ -28,7 +28,6 @@ mod datatype;
 #[cfg(doctest)]
 mod doctests;
 mod error;
-#[allow(dead_code)]
 mod heap;
 mod ints;
 mod kernel;

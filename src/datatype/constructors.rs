@@ -7,12 +7,13 @@ use num_traits::PrimInt;
 use super::{Datatype, Primitive};
 use crate::Result;
 use crate::abi::Element;
-use crate::tree::{Constructor, Dialect, Distribution, Node, Order, Unit};
+use crate::heap::or_abort;
+use crate::tree::{Constructor, Dialect, Distribution, Measure, Node, Order};
 
 impl Dialect {
     /// One `element` of this dialect.
     pub fn basic(self, element: Element) -> Datatype {
-        Datatype::new(Node::basic(element, self))
+        Datatype::new(or_abort(Node::basic(element, self)))
     }
 
     /// Applies a constructor that is known only at run time. The result has its children's dialect, or this
@@ -77,7 +78,7 @@ impl Datatype {
         stride: impl PrimInt,
         child: &Self,
     ) -> Result<Self> {
-        Node::vector(count, block, stride, Unit::Extents, &child.tree).map(Self::new)
+        Node::vector(count, block, stride, Measure::Extents, &child.tree).map(Self::new)
     }
 
     /// `count` blocks of `block` copies, whose starts are `stride` bytes apart.
@@ -87,27 +88,27 @@ impl Datatype {
         stride: impl PrimInt,
         child: &Self,
     ) -> Result<Self> {
-        Node::vector(count, block, stride, Unit::Bytes, &child.tree).map(Self::new)
+        Node::vector(count, block, stride, Measure::Bytes, &child.tree).map(Self::new)
     }
 
     /// Blocks of `blocks[i]` copies at `displacements[i]` extents.
     pub fn indexed(blocks: &[impl PrimInt], displacements: &[impl PrimInt], child: &Self) -> Result<Self> {
-        Node::indexed(blocks, displacements, Unit::Extents, &child.tree).map(Self::new)
+        Node::indexed(blocks, displacements, Measure::Extents, &child.tree).map(Self::new)
     }
 
     /// Blocks of `blocks[i]` copies at `displacements[i]` bytes.
     pub fn hindexed(blocks: &[impl PrimInt], displacements: &[impl PrimInt], child: &Self) -> Result<Self> {
-        Node::indexed(blocks, displacements, Unit::Bytes, &child.tree).map(Self::new)
+        Node::indexed(blocks, displacements, Measure::Bytes, &child.tree).map(Self::new)
     }
 
     /// Blocks of `block` copies at `displacements[i]` extents.
     pub fn indexed_block(block: impl PrimInt, displacements: &[impl PrimInt], child: &Self) -> Result<Self> {
-        Node::indexed_block(block, displacements, Unit::Extents, &child.tree).map(Self::new)
+        Node::indexed_block(block, displacements, Measure::Extents, &child.tree).map(Self::new)
     }
 
     /// Blocks of `block` copies at `displacements[i]` bytes.
     pub fn hindexed_block(block: impl PrimInt, displacements: &[impl PrimInt], child: &Self) -> Result<Self> {
-        Node::indexed_block(block, displacements, Unit::Bytes, &child.tree).map(Self::new)
+        Node::indexed_block(block, displacements, Measure::Bytes, &child.tree).map(Self::new)
     }
 
     /// MPI's struct: blocks of `blocks[i]` copies of `children[i]` at `displacements[i]` bytes.

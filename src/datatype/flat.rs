@@ -3,7 +3,7 @@
 use super::Datatype;
 use crate::Result;
 use crate::abi::Abi;
-use crate::tree::flat;
+use crate::tree::{Node, flat};
 
 /// # Sending a type
 ///
@@ -41,7 +41,7 @@ impl Datatype {
     /// Rebuilds a type for this machine from exactly its flattened bytes. One that was made for another
     /// machine is carried over, or refused, as by [`for_abi`](Self::for_abi).
     pub fn unflatten(flat: &[u8]) -> Result<Self> {
-        flat::unflatten(flat)?.for_abi(Abi::NATIVE).map(Self::new)
+        Node::for_abi(&flat::unflatten(flat)?, Abi::NATIVE).map(Self::new)
     }
 
     /// Rebuilds a type for the machine that it was made for.
@@ -64,6 +64,6 @@ impl Datatype {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn for_abi(&self, abi: &'static Abi) -> Result<Self> {
-        self.tree.for_abi(abi).map(Self::new)
+        Node::for_abi(&self.tree, abi).map(Self::new)
     }
 }

@@ -6,12 +6,11 @@ mod notation;
 mod primitive;
 mod signature;
 
-use std::sync::Arc;
-
 pub use primitive::Primitive;
 pub use signature::Signature;
 
 use crate::abi::{Element, Parts};
+use crate::heap::Arc;
 use crate::kernel::Isa;
 use crate::plan::Plans;
 use crate::tree::{Constructor, Dialect, Node};

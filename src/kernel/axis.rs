@@ -76,7 +76,7 @@ impl Axis {
 #[inline(always)]
 fn narrow(list: &Option<Ints>) -> *const i32 {
     match list {
-        Some(Ints::Narrow(entries)) => entries.as_ptr(),
+        Some(Ints::Narrow(entries)) => entries[..].as_ptr(),
         _ => std::ptr::null(),
     }
 }

@@ -3,7 +3,7 @@
 use super::effort::Effort;
 use crate::ints::Ints;
 use crate::kernel::{Axis, Kernel, Target};
-use crate::tree::{Blocks, Loop, Node, Placement};
+use crate::tree::{BlockLengths, Loop, Node, Placement};
 
 const MOST_LOOPS: usize = 4;
 
@@ -60,8 +60,8 @@ impl<'t> Nest<'t> {
                 }
                 Placement::List { list, child } => {
                     let count = match &list.blocks {
-                        Blocks::Same(block) | Blocks::Repeated(block) => *block,
-                        Blocks::Each(lengths) => {
+                        BlockLengths::Same(block) | BlockLengths::Repeated(block) => *block,
+                        BlockLengths::Each(lengths) => {
                             // Empty blocks would be visited again for each outer iteration.
                             (is_dense(child, 2) && lengths.is_narrow() && lengths.extremes().0 > 0)
                                 .then_some(())?;

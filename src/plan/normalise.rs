@@ -7,8 +7,8 @@ use super::effort::Effort;
 use super::form::{Form, Leaf, Placed};
 use crate::Result;
 use crate::abi::{Abi, Element, Parts};
-use crate::ints::try_collect;
-use crate::tree::{Blocks, List, Member, Node, Placement};
+use crate::heap::try_collect;
+use crate::tree::{BlockLengths, List, Member, Node, Placement};
 
 /// What the runs of a form are made of.
 #[derive(Clone, Copy)]
@@ -50,15 +50,15 @@ impl Normaliser<'_> {
         }
     }
 
-    fn child(&mut self, child: &Arc<Node>) -> Result<Arc<Form>> {
+    fn child(&mut self, child: &crate::heap::Arc<Node>) -> Result<Arc<Form>> {
         let is_element = matches!(child.placement, Placement::Element(_));
-        if self.structs_open == 0 || is_element || Arc::strong_count(child) == 1 {
+        if self.structs_open == 0 || is_element || crate::heap::Arc::strong_count(child) == 1 {
             return self.form(child);
         }
-        if let Some(form) = self.shared.get(&Arc::as_ptr(child)) {
+        if let Some(form) = self.shared.get(&child.as_ptr()) {
             return Ok(form.clone());
         }
-        self.form(child).inspect(|form| drop(self.shared.insert(Arc::as_ptr(child), form.clone())))
+        self.form(child).inspect(|form| drop(self.shared.insert(child.as_ptr(), form.clone())))
     }
 
     fn members(&mut self, members: &[Member]) -> Result<Arc<Form>> {
@@ -112,10 +112,10 @@ fn wrap(node: &Node, effort: Effort, body: Result<Arc<Form>>) -> Result<Arc<Form
             Ok(loops.iter().fold(body, |body, level| Form::repeat(level.count as usize, level.stride, body)))
         }
         Placement::List { list: List { blocks, distances, .. }, child } => match blocks {
-            Blocks::Same(block) | Blocks::Repeated(block) => {
+            BlockLengths::Same(block) | BlockLengths::Repeated(block) => {
                 Form::list(distances.clone(), Form::repeat(*block as usize, child.extent(), body))
             }
-            Blocks::Each(lengths) => {
+            BlockLengths::Each(lengths) => {
                 let form = Form::blocks(distances.clone(), lengths.clone(), child.extent(), body);
                 if effort == Effort::Everything { form?.spelled_out() } else { form }
             }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::form::{Form, Places, Shape};
-use crate::ints::try_collect;
+use crate::heap::try_collect;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Reach {

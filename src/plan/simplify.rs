@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use super::form::{Blocks, Form, Leaf, Member, Placed, Places, SAMPLE_INTERVAL, Shape};
 use super::period;
-use crate::ints::{Ints, try_collect, vectorised, with_slice};
+use crate::heap::try_collect;
+use crate::ints::{Ints, vectorised, with_slice};
 use crate::kernel::Run;
 use crate::{Error, Result};
 

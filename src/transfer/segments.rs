@@ -7,7 +7,7 @@ use std::ops::Range;
 use bytemuck::{NoUninit, Pod};
 
 use super::Items;
-use crate::ints::try_collect;
+use crate::heap::try_collect;
 use crate::plan::form::Form;
 use crate::plan::segments::{self, Segment};
 use crate::{Error, Result, check};

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use bytemuck::{NoUninit, Pod};
 
 use super::Items;
-use crate::ints::try_collect;
+use crate::heap::try_collect;
 use crate::{Datatype, Direction, Error, Result, check};
 
 type Buffer = (*mut u8, usize);

@@ -1,13 +1,12 @@
 //! Parts of multidimensional arrays: subarray and darray.
 
-use std::sync::Arc;
-
 use num_traits::PrimInt;
 use smallvec::SmallVec;
 
 use super::build::{natural, same_length};
 use super::constructor::Call;
 use super::{Loop, Node, OrOverflow};
+use crate::heap::Arc;
 use crate::{Error, Result};
 
 const ARRAY_EXTENT: &str = "the array's extent";

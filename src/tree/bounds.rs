@@ -1,10 +1,8 @@
 //! Lower and upper bounds. Every difference between the MPI standard's rules and Yaksa's is in this file.
 
-use std::sync::Arc;
-
 use super::constructor::Call;
 use super::summary::Interval;
-use super::{Blocks, Member, Node, Placement, Summary};
+use super::{BlockLengths, Member, Node, Placement, Summary};
 use crate::abi::{Class, Element, Parts};
 
 /// The rules that give a derived type its bounds. Packed bytes never depend on them except through extents.
@@ -137,7 +135,9 @@ fn without_data(node: &Node) -> Option<Bounds> {
         (Call::Vector { .. }, Placement::Grid { loops, child, .. }) if loops[1].count > 0 => {
             (child, Interval::reaching(loops[1].stride.checked_mul(loops[1].count as i64 - 1)?))
         }
-        (_, Placement::List { list, child }) if matches!(list.blocks, Blocks::Same(_)) && list.len() > 0 => {
+        (_, Placement::List { list, child })
+            if matches!(list.blocks, BlockLengths::Same(_)) && list.len() > 0 =>
+        {
             let offsets = || (0..list.len()).map(|i| list.offset(i));
             (child, Interval { start: offsets().min()?, end: offsets().max()? })
         }
@@ -167,7 +167,7 @@ enum Identity {
 }
 
 /// Yaksa builds no new type for a constructor that changes nothing.
-fn identity(mut node: &Arc<Node>) -> Identity {
+fn identity(mut node: &Node) -> Identity {
     loop {
         let child = match &node.placement {
             Placement::Element(element) => return element_identity(node, *element),
@@ -182,7 +182,7 @@ fn identity(mut node: &Arc<Node>) -> Identity {
         }
         node = child;
     }
-    Identity::Derived(Arc::as_ptr(node))
+    Identity::Derived(node)
 }
 
 fn element_identity(node: &Node, element: Element) -> Identity {

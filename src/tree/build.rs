@@ -1,28 +1,28 @@
 //! The checked constructors. Every node is made by [`Node::new`].
 
-use std::sync::Arc;
-
 use num_traits::PrimInt;
 use smallvec::SmallVec;
 
 use super::constructor::Call;
 
-use super::summary::Spread;
-use super::{Blocks, Dialect, List, Loop, MAX_DEPTH, Member, Node, OrOverflow, Placement, Summary};
+use super::summary::{MOST_ENTRIES, Spread};
+use super::{BlockLengths, Dialect, List, Loop, MAX_DEPTH, Member, Node, OrOverflow, Placement, Summary};
 use crate::abi::Element;
-use crate::ints::{Ints, try_collect, vectorised};
+use crate::heap::Arc;
+use crate::heap::{UniqueArc, try_collect, try_share};
+use crate::ints::{Ints, vectorised};
 use crate::{Error, Result};
 
 const SIZE_OR_BOUND: &str = "the type's size or a bound";
 
 /// What a stride or a displacement counts.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Unit {
+pub(crate) enum Measure {
     Extents,
     Bytes,
 }
 
-impl Unit {
+impl Measure {
     pub(super) fn in_bytes(self, child: &Node) -> i64 {
         match self {
             Self::Extents => child.extent(),
@@ -62,8 +62,16 @@ impl Node {
                 (members.iter().map(|m| m.child.depth).max().unwrap_or(0) + 1, &Summary::EMPTY)
             }
         };
-        let mut shared = Arc::new(Self { dialect, summary: *summary, placement, call, depth });
-        let node = Arc::get_mut(&mut shared).expect("the node is new");
+        let entries = match &placement {
+            Placement::Element(_) | Placement::Grid { .. } => summary.entries,
+            Placement::List { list, .. } => summary.entries + list.len() as u64,
+            Placement::Struct(members) => members
+                .chunk_by(|a, b| Arc::ptr_eq(&a.child, &b.child))
+                .fold(0, |sum: u64, run| sum.saturating_add(run.len() as u64 + run[0].child.summary.entries)),
+        };
+        let mut unique = UniqueArc::try_new(Self { dialect, summary: *summary, placement, call, depth })
+            .map_err(|_| Error::OutOfMemory { length: 1 })?;
+        let node = &mut *unique;
         summarise(&mut node.summary, &mut node.placement).or_overflow(SIZE_OR_BOUND)?;
         if depth > MAX_DEPTH {
             return Err(Error::TooDeep { limit: MAX_DEPTH });
@@ -72,12 +80,13 @@ impl Node {
             return Err(Error::Overflow { what: "the type's size" });
         }
         dialect.bounds.settle(node).or_overflow(SIZE_OR_BOUND)?;
-        Ok(shared)
+        node.summary.entries = entries.saturating_add(1).min(MOST_ENTRIES);
+        Ok(unique.shareable())
     }
 
-    pub fn basic(element: Element, dialect: Dialect) -> Arc<Self> {
+    pub fn basic(element: Element, dialect: Dialect) -> Result<Arc<Self>> {
         let summary = Summary::of_element(element, dialect.abi);
-        Arc::new(Self {
+        try_share(Self {
             dialect,
             summary,
             placement: Placement::Element(element),
@@ -117,14 +126,14 @@ impl Node {
         count: impl PrimInt,
         block: impl PrimInt,
         stride: impl PrimInt,
-        unit: Unit,
+        measure: Measure,
         child: &Arc<Self>,
     ) -> Result<Arc<Self>> {
         let (count, stride) = (natural("count", count)?, signed("the stride", stride)?);
         let inner = Loop { count: natural("block length", block)?, stride: child.extent() };
         let outer =
-            Loop { count, stride: stride.checked_mul(unit.in_bytes(child)).or_overflow("the stride")? };
-        Self::grid(Call::Vector { stride, unit }, 0, SmallVec::from([inner, outer]), child, None)
+            Loop { count, stride: stride.checked_mul(measure.in_bytes(child)).or_overflow("the stride")? };
+        Self::grid(Call::Vector { stride, measure }, 0, SmallVec::from([inner, outer]), child, None)
     }
 
     pub fn resized(lb: impl PrimInt, extent: impl PrimInt, child: &Arc<Self>) -> Result<Arc<Self>> {
@@ -135,7 +144,7 @@ impl Node {
     pub fn indexed(
         blocks: &[impl PrimInt],
         displacements: &[impl PrimInt],
-        unit: Unit,
+        measure: Measure,
         child: &Arc<Self>,
     ) -> Result<Arc<Self>> {
         same_length("displacements", displacements.len(), blocks.len())?;
@@ -147,35 +156,40 @@ impl Node {
                 )
             })
         {
-            return Self::list(Blocks::Repeated(natural("block length", first)?), displacements, unit, child);
+            return Self::list(
+                BlockLengths::Repeated(natural("block length", first)?),
+                displacements,
+                measure,
+                child,
+            );
         }
         let lengths = Ints::collect(blocks.iter().map(|block| block.to_i64().unwrap_or(-1)))?;
         if lengths.bits() < 0 {
             blocks.iter().try_for_each(|&block| natural("block length", block).map(drop))?;
         }
-        Self::list(Blocks::Each(lengths), displacements, unit, child)
+        Self::list(BlockLengths::Each(lengths), displacements, measure, child)
     }
 
     pub fn indexed_block(
         block: impl PrimInt,
         displacements: &[impl PrimInt],
-        unit: Unit,
+        measure: Measure,
         child: &Arc<Self>,
     ) -> Result<Arc<Self>> {
-        Self::list(Blocks::Same(natural("block length", block)?), displacements, unit, child)
+        Self::list(BlockLengths::Same(natural("block length", block)?), displacements, measure, child)
     }
 
     fn list(
-        blocks: Blocks,
+        blocks: BlockLengths,
         displacements: &[impl PrimInt],
-        unit: Unit,
+        measure: Measure,
         child: &Arc<Self>,
     ) -> Result<Arc<Self>> {
-        let scale = unit.in_bytes(child);
+        let scale = measure.in_bytes(child);
         let list = List::new(blocks, displacements, scale)?;
         // Byte offsets give the arguments back, unless an extent of zero has erased them.
-        let erased = (scale == 0).then(|| List::new(Blocks::Same(0), displacements, 1).map(Box::new));
-        let call = Call::Indexed { unit, erased: erased.transpose()? };
+        let erased = (scale == 0).then(|| List::new(BlockLengths::Same(0), displacements, 1).map(Box::new));
+        let call = Call::Indexed { measure, erased: erased.transpose()? };
         Self::new(
             child.dialect,
             call,

@@ -1,11 +1,10 @@
 //! A constructor with its arguments: read back from a node, or applied to make one.
 
-use std::sync::Arc;
-
 use super::array::{Darray, Subarray};
-use super::{Blocks, Dialect, Distribution, List, Node, Order, Placement, Unit};
+use super::{BlockLengths, Dialect, Distribution, List, Measure, Node, Order, Placement};
 use crate::Result;
 use crate::abi::Element;
+use crate::heap::Arc;
 
 /// The constructor and arguments that made a type: MPI's envelope and contents.
 ///
@@ -120,10 +119,10 @@ pub(super) enum Call {
     Contig,
     Vector {
         stride: i64,
-        unit: Unit,
+        measure: Measure,
     },
     Indexed {
-        unit: Unit,
+        measure: Measure,
         erased: Option<Box<List>>,
     },
     Struct,
@@ -137,9 +136,9 @@ pub(super) enum Call {
 impl Node {
     /// `dialect` serves a constructor without children.
     pub fn build(constructor: &Constructor<Arc<Self>>, dialect: Dialect) -> Result<Arc<Self>> {
-        use {Constructor::*, Unit::*};
+        use {Constructor::*, Measure::*};
         match constructor {
-            Basic(element) => Ok(Self::basic(*element, dialect)),
+            Basic(element) => Self::basic(*element, dialect),
             Contig { count, child } => Self::contig(*count, child),
             Vector { count, block, stride, child } => Self::vector(*count, *block, *stride, Extents, child),
             Hvector { count, block, stride, child } => Self::vector(*count, *block, *stride, Bytes, child),
@@ -170,11 +169,11 @@ impl Node {
             (Call::Contig, Placement::Grid { loops, child, .. }) => {
                 Constructor::Contig { count: loops[0].count as i64, child }
             }
-            (&Call::Vector { stride, unit }, Placement::Grid { loops, child, .. }) => {
+            (&Call::Vector { stride, measure }, Placement::Grid { loops, child, .. }) => {
                 let (count, block) = (loops[1].count as i64, loops[0].count as i64);
-                match unit {
-                    Unit::Extents => Constructor::Vector { count, block, stride, child },
-                    Unit::Bytes => Constructor::Hvector { count, block, stride, child },
+                match measure {
+                    Measure::Extents => Constructor::Vector { count, block, stride, child },
+                    Measure::Bytes => Constructor::Hvector { count, block, stride, child },
                 }
             }
             (Call::Resized, Placement::Grid { child, .. }) => {
@@ -195,12 +194,12 @@ impl Node {
                 rank: array.rank,
                 child: &array.child,
             },
-            (Call::Indexed { unit, erased }, Placement::List { list, child }) => {
+            (Call::Indexed { measure, erased }, Placement::List { list, child }) => {
                 let (source, scale) =
-                    erased.as_deref().map_or((list, unit.in_bytes(child)), |list| (list, 1));
+                    erased.as_deref().map_or((list, measure.in_bytes(child)), |list| (list, 1));
                 let displacements =
                     (0..source.len()).map(|i| source.offset(i)).map(exact_division(scale)).collect();
-                indexed(list, displacements, *unit, child)
+                indexed(list, displacements, *measure, child)
             }
             (_, Placement::Struct(members)) => Constructor::Struct {
                 blocks: members.iter().map(|member| member.block as i64).collect(),
@@ -212,14 +211,18 @@ impl Node {
     }
 }
 
-fn indexed<T>(list: &List, displacements: Vec<i64>, unit: Unit, child: T) -> Constructor<T> {
+fn indexed<T>(list: &List, displacements: Vec<i64>, measure: Measure, child: T) -> Constructor<T> {
     use Constructor::*;
     let each = || (0..list.len()).map(|index| list.block(index) as i64).collect();
-    match (&list.blocks, unit) {
-        (&Blocks::Same(block), Unit::Extents) => IndexedBlock { block: block as i64, displacements, child },
-        (&Blocks::Same(block), Unit::Bytes) => HindexedBlock { block: block as i64, displacements, child },
-        (_, Unit::Extents) => Indexed { blocks: each(), displacements, child },
-        (_, Unit::Bytes) => Hindexed { blocks: each(), displacements, child },
+    match (&list.blocks, measure) {
+        (&BlockLengths::Same(block), Measure::Extents) => {
+            IndexedBlock { block: block as i64, displacements, child }
+        }
+        (&BlockLengths::Same(block), Measure::Bytes) => {
+            HindexedBlock { block: block as i64, displacements, child }
+        }
+        (_, Measure::Extents) => Indexed { blocks: each(), displacements, child },
+        (_, Measure::Bytes) => Hindexed { blocks: each(), displacements, child },
     }
 }
 

@@ -1,17 +1,16 @@
 //! The arrays of an indexed type, stored as the kernels read them so that a plan can share them.
 
-use std::sync::Arc;
-
 use num_traits::{PrimInt, ToPrimitive};
 
 use super::summary::{Interval, Spread};
 use super::{OrOverflow, Summary};
 use crate::Result;
-use crate::ints::{Ints, narrowed, vectorised};
+use crate::heap::Arc;
+use crate::ints::{Ints, converted, vectorised};
 
 /// The number of copies in each block.
 #[derive(Clone)]
-pub(crate) enum Blocks {
+pub(crate) enum BlockLengths {
     Same(u64),
     /// A length was given for each block, and they are all this.
     Repeated(u64),
@@ -20,7 +19,7 @@ pub(crate) enum Blocks {
 }
 
 pub(crate) struct List {
-    pub blocks: Blocks,
+    pub blocks: BlockLengths,
     /// The byte offset of the first block.
     pub first: i64,
     /// The bytes from there to each block.
@@ -29,17 +28,17 @@ pub(crate) struct List {
 
 impl List {
     /// `displacements` count `scale` bytes each.
-    pub(super) fn new(blocks: Blocks, displacements: &[impl PrimInt], scale: i64) -> Result<Self> {
+    pub(super) fn new(blocks: BlockLengths, displacements: &[impl PrimInt], scale: i64) -> Result<Self> {
         let what = "a displacement";
         let Some(&head) = displacements.first() else {
-            return Ok(Self { blocks, first: 0, distances: Ints::Narrow(Arc::default()) });
+            return Ok(Self { blocks, first: 0, distances: Ints::collect([].into_iter())? });
         };
         let head = head.to_i64().or_overflow(what)?;
         let first = head.checked_mul(scale).or_overflow(what)?;
 
         let exact = |d: &_| ToPrimitive::to_i64(d)?.checked_mul(scale)?.checked_sub(first);
         let distances = match moderate_distances(displacements, head, scale)? {
-            Some(distances) => Ints::Narrow(Arc::new(distances)),
+            Some(distances) => Ints::Narrow(distances),
             None => {
                 displacements.iter().all(|d| exact(d).is_some()).then_some(()).or_overflow(what)?;
                 Ints::collect(displacements.iter().map(|d| exact(d).unwrap_or(0)))?
@@ -60,8 +59,8 @@ impl List {
     #[inline]
     pub fn block(&self, index: usize) -> u64 {
         match &self.blocks {
-            Blocks::Same(block) | Blocks::Repeated(block) => *block,
-            Blocks::Each(blocks) => blocks.get(index) as u64,
+            BlockLengths::Same(block) | BlockLengths::Repeated(block) => *block,
+            BlockLengths::Each(blocks) => blocks.get(index) as u64,
         }
     }
 
@@ -69,8 +68,8 @@ impl List {
     pub(super) fn summarise(&self, summary: &mut Summary) -> Option<()> {
         let count = match &self.blocks {
             _ if self.len() == 0 => 0,
-            Blocks::Same(count) | Blocks::Repeated(count) => *count,
-            Blocks::Each(blocks) => return summary.spread(&self.spread_of_unequal(blocks, summary)?),
+            BlockLengths::Same(count) | BlockLengths::Repeated(count) => *count,
+            BlockLengths::Each(blocks) => return summary.spread(&self.spread_of_unequal(blocks, summary)?),
         };
         summary.repeat(super::Loop { count, stride: summary.bounds.extent() })?;
         if count == 0 { Some(()) } else { summary.spread(&self.spread_of_equal(summary)?) }
@@ -125,11 +124,11 @@ impl List {
 }
 
 /// The distances from `head` in one vectorised pass, unless a displacement might need more than 31 bits.
-fn moderate_distances(displacements: &[impl PrimInt], head: i64, scale: i64) -> Result<Option<Vec<i32>>> {
+fn moderate_distances(displacements: &[impl PrimInt], head: i64, scale: i64) -> Result<Option<Arc<[i32]>>> {
     let Some(limit) = scale.unsigned_abs().checked_next_power_of_two().map(|scale| (1 << 30) / scale) else {
         return Ok(None);
     };
-    let (distances, bits) = narrowed(displacements.iter(), move |displacement| {
+    let (distances, bits) = converted(displacements.iter(), move |displacement| {
         let value = displacement.to_i64().unwrap_or(i64::MAX);
         (
             (value as i32).wrapping_sub(head as i32).wrapping_mul(scale as i32),

@@ -15,21 +15,20 @@ mod notation;
 mod retarget;
 mod summary;
 
-use std::sync::Arc;
-
 use smallvec::SmallVec;
 
 pub(crate) use alignment::Alignment;
 pub use array::{Distribution, Order};
 pub use bounds::BoundsPolicy;
-pub(crate) use build::Unit;
+pub(crate) use build::Measure;
 pub use constructor::Constructor;
-pub(crate) use list::{Blocks, List};
+pub(crate) use list::{BlockLengths, List};
 pub use notation::ParseError;
 pub(crate) use notation::parse;
 pub(crate) use summary::Summary;
 
 use crate::abi::{Abi, Element};
+use crate::heap::Arc;
 
 /// The deepest nesting of constructors that is accepted.
 pub const MAX_DEPTH: usize = 256;
@@ -68,8 +67,9 @@ pub(crate) struct Node {
     pub dialect: Dialect,
     pub summary: Summary,
     pub placement: Placement,
+    /// The most nodes between this one and an element, which has depth zero.
+    pub depth: usize,
     call: constructor::Call,
-    depth: usize,
 }
 
 /// Where a node puts its children. All distances are in bytes.
@@ -100,7 +100,7 @@ pub(crate) struct Member {
     pub offset: i64,
     pub child: Arc<Node>,
     /// The packed bytes and the scalars in all earlier members.
-    bytes_before: u64,
+    pub bytes_before: u64,
     scalars_before: u64,
 }
 

@@ -1,27 +1,26 @@
 //! Rebuilds a type for another machine, with every byte where it was.
 
-use std::sync::Arc;
-
 use super::distinct::{Distinct, Part};
 use super::{Dialect, Node};
 use crate::abi::{Abi, Class, Element, Parts};
+use crate::heap::Arc;
 use crate::{Error, Result};
 
 impl Node {
-    pub fn for_abi(self: &Arc<Self>, abi: &'static Abi) -> Result<Arc<Self>> {
-        let dialect = Dialect { abi, ..self.dialect };
-        if dialect == self.dialect {
-            return Ok(self.clone());
+    pub fn for_abi(root: &Arc<Self>, abi: &'static Abi) -> Result<Arc<Self>> {
+        let dialect = Dialect { abi, ..root.dialect };
+        if dialect == root.dialect {
+            return Ok(root.clone());
         }
-        let parts = Distinct::of(self);
+        let parts = Distinct::of(root);
         let mut elements: Vec<Option<Arc<Self>>> = vec![None; Element::ALL.len()];
         let mut counterpart = |node: &Self, derived: &[Arc<Self>]| match parts.part(node) {
             Part::Derived(position) => Ok(derived[position].clone()),
             Part::Element(element) => match &mut elements[element as usize] {
                 Some(built) => Ok(built.clone()),
                 slot => {
-                    check_alike(element, self.dialect.abi, abi)?;
-                    Ok(slot.insert(with_bounds_of(node, Self::basic(element, dialect))?).clone())
+                    check_alike(element, root.dialect.abi, abi)?;
+                    Ok(slot.insert(with_bounds_of(node, Self::basic(element, dialect)?)?).clone())
                 }
             },
         };
@@ -32,7 +31,7 @@ impl Node {
             let call = node.constructor().map(drop).with_children(children);
             derived.push(with_bounds_of(node, Self::build(&call, dialect)?)?);
         }
-        counterpart(self, &derived)
+        counterpart(root, &derived)
     }
 }
 

@@ -4,6 +4,9 @@ use super::bounds::{Bounds, BoundsPolicy};
 use super::{Alignment, Loop};
 use crate::abi::{Abi, Element, ElementSet, Parts};
 
+/// Shared children can double the count at each level. This cap leaves room to multiply it by a cost.
+pub(super) const MOST_ENTRIES: u64 = 1 << 32;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Summary {
     /// Packed bytes.
@@ -12,6 +15,9 @@ pub(crate) struct Summary {
     pub scalars: u64,
     /// Maximal runs of bytes that are adjacent both in memory and in the stream.
     pub segments: u64,
+    /// The size of the description, for estimates: one for each node, entry of a list and member of a struct.
+    /// A child counts at each use, except in consecutive members, and the total stops at [`MOST_ENTRIES`].
+    pub entries: u64,
     /// From the lowest data byte to the end of the highest.
     pub data: Interval,
     /// From the first byte packed to the end of the last; `end` may be the lower.
@@ -93,6 +99,7 @@ impl Summary {
         size: 0,
         scalars: 0,
         segments: 0,
+        entries: 0,
         data: Interval { start: 0, end: 0 },
         ends: Interval { start: 0, end: 0 },
         elements: ElementSet::EMPTY,
@@ -107,6 +114,7 @@ impl Summary {
             size: size as u64,
             scalars: if matches!(abi.parts(element), Parts::Pair(_)) { 2 } else { 1 },
             segments: if span == size { 1 } else { 2 },
+            entries: 1,
             data,
             ends: data,
             elements: ElementSet::of(element),

@@ -1,14 +1,14 @@
 //! Rebuilds a type through the checked constructors, trusting nothing that it reads.
 
 use std::iter;
-use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::header::verified_body;
 use super::{BLOCK, CYCLIC, FIRST_RECORD, GROUP, ORDERS, POLICIES, UNDISTRIBUTED};
 use crate::abi::{Abi, Element};
-use crate::ints::try_collect;
+use crate::heap::Arc;
+use crate::heap::try_collect;
 use crate::tree::arguments::{ArgumentSource, Kind};
 use crate::tree::{Constructor, Dialect, Distribution, Node, Order};
 use crate::{Error, Result};
@@ -52,7 +52,7 @@ impl Known {
         if let Some((_, node)) = self.elements.iter().find(|(met, _)| *met == element) {
             return Ok(node.clone());
         }
-        let node = Node::basic(element, self.dialect);
+        let node = Node::basic(element, self.dialect)?;
         self.elements.push((element, node.clone()));
         Ok(node)
     }

@@ -6,7 +6,7 @@ use crate::ints::Ints;
 use crate::tree::arguments::{Argument, Kind};
 use crate::tree::constructor::{Call, exact_division};
 use crate::tree::distinct::{Distinct, Part};
-use crate::tree::{Blocks, Distribution, List, Node, Placement, Unit};
+use crate::tree::{BlockLengths, Distribution, List, Measure, Node, Placement};
 
 impl Node {
     pub fn flatten(&self) -> Vec<u8> {
@@ -51,10 +51,10 @@ trait Sink: Sized {
     }
 
     fn call(&mut self, node: &Node) {
-        if let (Call::Indexed { unit, erased: None }, Placement::List { list, child }) =
+        if let (Call::Indexed { measure, erased: None }, Placement::List { list, child }) =
             (&node.call, &node.placement)
         {
-            return self.indexed_in_place(list, *unit, child);
+            return self.indexed_in_place(list, *measure, child);
         }
         let call = node.constructor();
         let (kind, arguments) = call.arguments();
@@ -71,23 +71,24 @@ trait Sink: Sized {
     }
 
     /// Spares a long list the copy, and the division of each entry, that [`Node::constructor`] makes.
-    fn indexed_in_place(&mut self, list: &List, unit: Unit, child: &Node) {
-        let by_unit = |extents: Kind, bytes: Kind| if unit == Unit::Extents { extents } else { bytes } as u64;
+    fn indexed_in_place(&mut self, list: &List, measure: Measure, child: &Node) {
+        let by_measure =
+            |extents: Kind, bytes: Kind| if measure == Measure::Extents { extents } else { bytes } as u64;
         match &list.blocks {
-            &Blocks::Same(block) => {
-                self.unsigned(by_unit(Kind::IndexedBlock, Kind::HindexedBlock));
+            &BlockLengths::Same(block) => {
+                self.unsigned(by_measure(Kind::IndexedBlock, Kind::HindexedBlock));
                 self.signed(block as i64);
             }
-            &Blocks::Repeated(block) => {
-                self.unsigned(by_unit(Kind::Indexed, Kind::Hindexed));
+            &BlockLengths::Repeated(block) => {
+                self.unsigned(by_measure(Kind::Indexed, Kind::Hindexed));
                 self.ints(&list.distances, |_| block as i64);
             }
-            Blocks::Each(blocks) => {
-                self.unsigned(by_unit(Kind::Indexed, Kind::Hindexed));
+            BlockLengths::Each(blocks) => {
+                self.unsigned(by_measure(Kind::Indexed, Kind::Hindexed));
                 self.ints(blocks, |block| block);
             }
         }
-        let (in_units, mut step, first) = (exact_division(unit.in_bytes(child)), steps(), list.first);
+        let (in_units, mut step, first) = (exact_division(measure.in_bytes(child)), steps(), list.first);
         self.ints(&list.distances, move |distance| step(in_units(first + distance)));
     }
 

@@ -1,13 +1,13 @@
 //! Builds a type from its text. Open calls wait in a list, so nesting takes no stack.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::names;
 use super::scan::{Parsed, Scanner, quoted};
 use crate::Error;
+use crate::heap::Arc;
 use crate::tree::arguments::{ArgumentSource, Kind};
 use crate::tree::{Constructor, Dialect, MAX_DEPTH, Node};
 
@@ -89,7 +89,9 @@ impl Parser<'_> {
         }
         let cause = match (names::element(&name), names::constructor(&name)) {
             (Some(element), _) => {
-                return Ok(self.known.entry(name).or_insert(Node::basic(element, self.dialect)).clone());
+                let node = Node::basic(element, self.dialect)
+                    .map_err(|error| self.scanner.error_at(position, error))?;
+                return Ok(self.known.entry(name).or_insert(node).clone());
             }
             (_, Some(kind)) => format!("{} needs arguments; the form is {}", quoted(&name), kind.usage()),
             _ => format!("{} is neither an element, such as i32 or f64, nor defined earlier", quoted(&name)),
