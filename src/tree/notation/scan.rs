@@ -11,12 +11,28 @@ pub(super) type Parsed<T> = Result<T, ParseError>;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
+const THOUSANDS_SEPARATORS: [char; 7] = [',', ' ', '\'', '\u{2019}', '\u{a0}', '\u{2009}', '\u{202f}'];
+
 pub(super) struct Scanner<'a> {
     text: &'a str,
     /// Never starts with a blank or a comment.
     rest: &'a str,
     /// The call being read, whose usage a message recalls.
     pub inside: Option<Kind>,
+    /// Where a number starts that a comma and three digits follow, as in `1,500`, if one has come since the
+    /// last name or list.
+    grouped: Option<usize>,
+}
+
+/// The first and the second group of digits, if `text` starts as a number with thousands separators would.
+fn digit_groups(text: &str) -> Option<(&str, char, &str)> {
+    let are_digits = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
+    let first = leading_word(text);
+    let separator = text[first.len()..].chars().next().filter(|sign| THOUSANDS_SEPARATORS.contains(sign))?;
+    let second = leading_word(&text[first.len() + separator.len_utf8()..]);
+    let leads = matches!(first.as_bytes(), [b'1'..=b'9', ..]) && first.len() <= 3;
+    (leads && second.len() == 3 && are_digits(first) && are_digits(second))
+        .then_some((first, separator, second))
 }
 
 /// The letters, digits and the like that `text` starts with.
@@ -33,7 +49,7 @@ pub(super) fn quoted(name: &str) -> String {
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a str) -> Self {
         let text = text.trim_start_matches(BYTE_ORDER_MARK);
-        let mut scanner = Self { text, rest: text, inside: None };
+        let mut scanner = Self { text, rest: text, inside: None, grouped: None };
         scanner.advance(0);
         scanner
     }
@@ -60,7 +76,24 @@ impl<'a> Scanner<'a> {
         ParseError { line: lines.count(), column, cause: cause.to_string() }
     }
 
+    /// `position` is one at which [`digit_groups`] has found some.
+    fn grouped_number_at(&self, position: usize) -> ParseError {
+        let (first, separator, second) = digit_groups(&self.text[position..]).unwrap_or_default();
+        let cause = format_args!(
+            "`{first}{separator}{second}` seems to have a thousands separator; \
+             write `{first}{second}` for one number, or `{first}, {second}` for two"
+        );
+        self.error_at(position, cause)
+    }
+
     pub fn expected(&self, wanted: &str) -> ParseError {
+        // A call with a number too many has probably had one cut in two.
+        if let Some(position) = self.grouped
+            && self.rest.starts_with(|c: char| c.is_ascii_digit())
+            && leading_word(self.rest).parse::<u64>().is_ok()
+        {
+            return self.grouped_number_at(position);
+        }
         let (position, found) = match (self.rest.chars().next(), leading_word(self.rest)) {
             (None, _) => (self.text.trim_end().len(), "the end".to_owned()),
             (Some(sign @ '!'..='~'), "") => (self.position(), format!("`{sign}`")),
@@ -96,6 +129,7 @@ impl<'a> Scanner<'a> {
             }
             name += &word.to_lowercase();
             name.push(' ');
+            self.grouped = None;
             self.advance(word.len());
         }
     }
@@ -113,6 +147,13 @@ impl<'a> Scanner<'a> {
         let negative = self.take('-') || self.take('\u{2212}');
         if !negative {
             self.take('+');
+        }
+        match digit_groups(self.rest) {
+            Some((_, ',', second)) if !second.starts_with('0') => {
+                _ = self.grouped.get_or_insert(self.position())
+            }
+            Some(_) => return Err(self.grouped_number_at(self.position())),
+            None => {}
         }
         let word = leading_word(self.rest);
         let spaced_out = word.contains('_').then(|| word.replace('_', ""));
@@ -151,11 +192,25 @@ impl<'a> Scanner<'a> {
     fn list<T>(&mut self, entry: fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let (close, mut entries) = (self.open_list()?, Vec::new());
         let mut more = !self.take(close);
+        let (mut has_spaced_comma, mut has_plain_comma) = (false, false);
+        self.grouped = None;
         while more {
+            let start = self.position();
             entries.push(entry(self)?);
             more = self.list_continues(close)?;
+            let text = &self.text[start..self.position()];
+            if more && text.ends_with(',') {
+                let digits = self.text[start..].trim_start_matches(['+', '-', '\u{2212}']);
+                has_plain_comma |= digit_groups(digits).is_none();
+            } else if more {
+                has_spaced_comma |= !text.contains(['\n', '\r']);
+            }
         }
-        Ok(entries)
+        // In `[0, 1,500, 2,500]` the spacing tells two kinds of comma apart. In `[0,100,200]` there is one.
+        match self.grouped.take() {
+            Some(position) if has_spaced_comma && !has_plain_comma => Err(self.grouped_number_at(position)),
+            _ => Ok(entries),
+        }
     }
 
     fn distribution(&mut self) -> Parsed<Distribution> {
