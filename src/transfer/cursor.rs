@@ -1,6 +1,7 @@
 //! Cursors for pipelines, which are also the adapters for `std::io`.
 
 use std::io;
+use std::ops::Range;
 
 use bytemuck::{NoUninit, Pod};
 
@@ -16,9 +17,6 @@ struct Cursor<'a> {
     items: Items<'a>,
     position: usize,
     size: usize,
-    /// An element that `std::io` has cut in two, where only whole ones can be moved.
-    carry: [u8; LONGEST_ELEMENT],
-    carried: usize,
 }
 
 /// Packs a buffer piece by piece. As an [`io::Read`] it streams to a file or socket in constant memory.
@@ -57,6 +55,16 @@ pub struct Packer<'a> {
 pub struct Unpacker<'a> {
     cursor: Cursor<'a>,
     typed: &'a mut [u8],
+    /// The start of an element that a piece has cut in two, where only whole ones can be moved.
+    carry: [u8; LONGEST_ELEMENT],
+    carried: usize,
+}
+
+/// An element that a piece starts or ends inside.
+struct SplitElement {
+    /// Its place in the stream.
+    place: Range<usize>,
+    bytes: [u8; LONGEST_ELEMENT],
 }
 
 impl<'t> Items<'t> {
@@ -69,29 +77,60 @@ impl<'t> Items<'t> {
     /// A cursor at the start of the stream into `typed`.
     pub fn unpacker<T: Pod>(&self, typed: &'t mut [T]) -> Result<Unpacker<'t>> {
         let typed = bytemuck::cast_slice_mut(typed);
-        Ok(Unpacker { cursor: self.cursor(typed)?, typed })
+        Ok(Unpacker { cursor: self.cursor(typed)?, typed, carry: [0; LONGEST_ELEMENT], carried: 0 })
     }
 
     fn cursor(&self, typed: &[u8]) -> Result<Cursor<'t>> {
         // An empty piece makes every check, so that a bad buffer is refused before the pipeline starts.
         self.pack_at(typed, 0, &mut [])?;
-        Ok(Cursor {
-            items: *self,
-            position: 0,
-            size: self.packed_size()?,
-            carry: [0; LONGEST_ELEMENT],
-            carried: 0,
-        })
+        Ok(Cursor { items: *self, position: 0, size: self.packed_size()? })
     }
 }
 
 impl Packer<'_> {
-    /// Packs the next bytes, until the stream ends or `packed` is full. Returns their number.
+    /// Packs the next bytes, until the stream ends or `packed` is full. Returns their number, which is zero
+    /// only if there is no room or nothing remains.
+    ///
+    /// A piece may end inside an element, also in external32. A copy with [`Items::whole_elements`] instead
+    /// stops after the last element that fits, if one does. A reduction needs all of an element's old bytes
+    /// at once, so it refuses such a piece with [`Error::InsideElement`].
     pub fn pack(&mut self, packed: &mut [u8]) -> Result<usize> {
-        let cursor = &mut self.cursor;
-        let length = cursor.items.pack_at(self.typed, cursor.position, packed)?;
-        cursor.position += length;
-        Ok(length)
+        let Cursor { items, position: start, size } = self.cursor;
+        let mut end = start + packed.len().min(size - start);
+        let (head, mut tail) = (self.split_at(start)?, self.split_at(end)?);
+        if let Some(unwanted) = tail.take_if(|tail| items.only_copies() && tail.place.start > start) {
+            end = unwanted.place.start;
+        }
+        let whole = head.as_ref().map_or(start, |head| head.place.end)
+            ..tail.as_ref().map_or(end, |tail| tail.place.start);
+        if !whole.is_empty() {
+            items.pack_at(self.typed, whole.start, &mut packed[whole.start - start..whole.end - start])?;
+        }
+        for SplitElement { place, bytes } in [head, tail].iter().flatten() {
+            let (from, to) = (place.start.max(start), place.end.min(end));
+            packed[from - start..to - start].copy_from_slice(&bytes[from - place.start..to - place.start]);
+        }
+        self.cursor.position = end;
+        Ok(end - start)
+    }
+
+    /// Packs the element that a cut at `offset` would split, if only whole ones can be moved.
+    fn split_at(&self, offset: usize) -> Result<Option<SplitElement>> {
+        let items = self.cursor.items;
+        if items.only_copies() && !items.whole_elements {
+            return Ok(None);
+        }
+        let start = match items.pack_at(self.typed, offset, &mut []) {
+            Err(Error::InsideElement { start, .. }) if items.check_overwrites().is_ok() => start,
+            outcome => return outcome.map(|_| None),
+        };
+        // The room grows by bytes, so that no later element is met, which might not fit external32.
+        let (mut bytes, mut room, mut length) = ([0; LONGEST_ELEMENT], offset - start, 0);
+        while length == 0 {
+            room += 1;
+            length = items.pack_at(self.typed, start, &mut bytes[..room])?;
+        }
+        Ok(Some(SplitElement { place: start..start + length, bytes }))
     }
 
     /// The bytes packed so far.
@@ -106,12 +145,34 @@ impl Packer<'_> {
 }
 
 impl Unpacker<'_> {
-    /// Unpacks the next bytes of the stream. Returns how many were used.
+    /// Takes all of `packed` as the next bytes of the stream, and returns their number.
+    ///
+    /// Where only whole elements can be moved, one that is cut short waits in the cursor for its other bytes.
     pub fn unpack(&mut self, packed: &[u8]) -> Result<usize> {
-        let cursor = &mut self.cursor;
-        let length = cursor.items.unpack_at(packed, cursor.position, self.typed)?;
-        cursor.position += length;
-        Ok(length)
+        let (room, found) = (self.remaining(), packed.len());
+        (found <= room).ok_or(Error::PackedTooLong { room, found })?;
+        let (items, mut start, mut rest) = (self.cursor.items, self.cursor.position - self.carried, packed);
+        let mut joined = self.carry;
+        if self.carried > 0 {
+            let filled = LONGEST_ELEMENT.min(self.carried + found);
+            joined[self.carried..filled].copy_from_slice(&packed[..filled - self.carried]);
+            // SAFETY: the pointer and the length are a slice's.
+            let usable = |bytes: &[u8], offset| unsafe { items.scan(bytes.as_ptr(), bytes.len(), offset) };
+            match usable(&joined[..filled], start)? {
+                0 => rest = &joined[..filled],
+                used => {
+                    // Both parts are checked before either is written, so that a refusal changes nothing.
+                    rest = &packed[used - self.carried..];
+                    usable(rest, start + used)?;
+                    start += items.unpack_at(&joined[..used], start, self.typed)?;
+                }
+            }
+        }
+        let left = &rest[items.unpack_at(rest, start, self.typed)?..];
+        self.carry[..left.len()].copy_from_slice(left);
+        self.carried = left.len();
+        self.cursor.position += found;
+        Ok(found)
     }
 
     /// The bytes taken so far.
@@ -129,44 +190,13 @@ impl io::Read for Packer<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         // A reader may not look at the buffer that it fills.
         self.cursor.items.check_overwrites()?;
-        if self.cursor.carried == 0 {
-            let length = self.pack(buffer)?;
-            if length > 0 || buffer.is_empty() || self.remaining() == 0 {
-                return Ok(length);
-            }
-        }
-        // The buffer is shorter than the next element, which is handed out in parts.
-        let Cursor { items, position, carry, carried, .. } = &mut self.cursor;
-        let start = *position - *carried;
-        let mut element = 0;
-        for room in *carried + 1..=LONGEST_ELEMENT {
-            element = items.pack_at(self.typed, start, &mut carry[..room])?;
-            if element > 0 {
-                break;
-            }
-        }
-        let length = (&carry[*carried..element]).read(buffer)?;
-        (*position, *carried) = (*position + length, (*carried + length) % element);
-        Ok(length)
+        Ok(self.pack(buffer)?)
     }
 }
 
 impl io::Write for Unpacker<'_> {
     fn write(&mut self, buffer: &[u8]) -> io::Result<usize> {
-        let buffer = &buffer[..buffer.len().min(self.remaining())];
-        if self.cursor.carried == 0 {
-            let length = self.unpack(buffer)?;
-            if length > 0 || buffer.is_empty() {
-                return Ok(length);
-            }
-        }
-        // The buffer holds part of an element, which waits for the rest.
-        let Cursor { items, position, carry, carried, .. } = &mut self.cursor;
-        let filled = *carried + (&mut carry[*carried..]).write(buffer)?;
-        let used = items.unpack_at(&carry[..filled], *position - *carried, self.typed)?;
-        let length = if used > 0 { used } else { filled } - *carried;
-        (*position, *carried) = (*position + length, if used > 0 { 0 } else { filled });
-        Ok(length)
+        Ok(self.unpack(&buffer[..buffer.len().min(self.remaining())])?)
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -124,12 +124,25 @@ impl Buffers {
             }),
             (2, Direction::Pack) => {
                 let mut packer = items.packer(typed).unwrap();
-                in_pieces(&mut |_, piece| packer.pack(piece));
+                let reduces = std::io::Read::read(&mut packer, &mut []).is_err();
+                let mut offset = 0;
+                for end in cuts(total, seed) {
+                    offset += match packer.pack(&mut packed[offset..end]) {
+                        Err(Error::InsideElement { start, .. }) if reduces => {
+                            assert_eq!(start, boundaries[boundaries.partition_point(|&at| at <= end) - 1]);
+                            packer.pack(&mut packed[offset..start]).unwrap()
+                        }
+                        moved => moved.inspect(|length| assert_eq!(offset + length, end)).unwrap(),
+                    };
+                }
                 assert_eq!(packer.remaining(), 0);
             }
             (2, Direction::Unpack) => {
                 let mut unpacker = items.unpacker(typed).unwrap();
-                in_pieces(&mut |_, piece| unpacker.unpack(piece));
+                for end in cuts(total, seed) {
+                    let piece = &packed[unpacker.position()..end];
+                    assert_eq!(unpacker.unpack(piece), Ok(piece.len()));
+                }
                 assert_eq!(unpacker.remaining(), 0);
             }
             (3, Direction::Unpack) => {
@@ -142,6 +155,15 @@ impl Buffers {
             _ => self.move_whole(items, direction).unwrap(),
         }
     }
+}
+
+/// The ends of random pieces of a stream, which take no notice of its elements.
+fn cuts(total: usize, seed: u64) -> impl Iterator<Item = usize> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    std::iter::successors(Some(0), move |&end| {
+        let most = [3, 40, total][rng.usize(..3)];
+        (end < total).then(|| total.min(end + rng.usize(..=most)))
+    })
 }
 
 /// What a transfer should leave in its target, or that it should be refused.
