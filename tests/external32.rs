@@ -180,3 +180,10 @@ fn a_copy_converts_between_machines_or_changes_nothing() {
         assert_eq!(target, Vec::from_iter(-5000..5000));
     }
 }
+
+#[test]
+fn any_bool_but_zero_unpacks_as_true() {
+    let (flag, mut flags) = (Datatype::of::<bool>(), [9u8; 4]);
+    flag.items(4).external32().unpack(&[0, 1, 2, 0x80], &mut flags).unwrap();
+    assert_eq!(flags, [0, 1, 1, 1]);
+}

@@ -66,6 +66,15 @@ fn nan_yields_the_source() {
 }
 
 #[test]
+fn nan_keeps_the_destination_of_a_location() {
+    let (nan, one) = (f32::NAN.to_bits(), 1f32.to_bits());
+    for op in [Op::MinLoc, Op::MaxLoc] {
+        let destination = [one, 7, nan, 7, nan, 7];
+        assert_eq!(reduce(Element::FloatInt, op, &[nan, 1, one, 1, nan, 1], &destination), destination);
+    }
+}
+
+#[test]
 fn ties_go_to_the_lower_index() {
     for op in [Op::MinLoc, Op::MaxLoc] {
         assert_eq!(reduce(Element::IntInt, op, &[5, 1, 5, 9], &[5, 4, 5, 4]), [5, 1, 5, 4]);

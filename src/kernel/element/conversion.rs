@@ -39,6 +39,7 @@ impl Conversion {
     pub fn of(scalar: Scalar, external: usize, to_typed: bool, isa: Isa) -> Self {
         use {Class::*, FloatFormat as F};
         let between = match (scalar.class, scalar.size(), external) {
+            (Bool, 1, _) if to_typed => return Self { loops: Loops::of::<Truth>(isa), first_misfit: None },
             (Float(F::X87), 12, _) => Self::between::<PaddedX87<12>, u128>,
             (Float(F::X87), _, _) => Self::between::<PaddedX87<16>, u128>,
             (Float(F::DoubleDouble), _, _) => Self::between::<DoubleDouble, u128>,
@@ -61,7 +62,10 @@ impl Conversion {
     pub fn only_reorders(element: Element, abi: &Abi) -> bool {
         let (Parts::Single(value) | Parts::Complex(value) | Parts::Pair(value)) = abi.parts(element);
         external_size(element) == abi.size_of(element)
-            && !matches!(value.class, Class::Float(FloatFormat::X87 | FloatFormat::DoubleDouble))
+            && !matches!(
+                value.class,
+                Class::Bool | Class::Float(FloatFormat::X87 | FloatFormat::DoubleDouble)
+            )
     }
 
     fn reordering<T: Stored + PrimInt>(_: bool, isa: Isa) -> Self {
@@ -110,6 +114,20 @@ impl<T: Stored + PrimInt> Rule for Reorder<T> {
     #[inline(always)]
     fn apply(source: T, _: impl FnOnce() -> T) -> T {
         source.to_be()
+    }
+}
+
+/// In external32 any byte but zero is true, while C and Rust allow a `bool` only 0 and 1.
+struct Truth;
+
+impl Rule for Truth {
+    type Source = u8;
+    type Target = u8;
+    const CODE: Code = Code::Vectors;
+
+    #[inline(always)]
+    fn apply(source: u8, _: impl FnOnce() -> u8) -> u8 {
+        (source != 0).into()
     }
 }
 

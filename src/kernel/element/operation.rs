@@ -44,9 +44,9 @@ pub enum Op {
     BitOr,
     /// The bits set in exactly one.
     BitXor,
-    /// The pair with the lesser value, or on a tie the lower index; the source if either value is NaN.
+    /// The pair with the lesser value, or on a tie the lower index; the destination if either value is NaN.
     MinLoc,
-    /// The pair with the greater value, or on a tie the lower index; the source if either value is NaN.
+    /// The pair with the greater value, or on a tie the lower index; the destination if either value is NaN.
     MaxLoc,
 }
 
@@ -197,8 +197,8 @@ impl<T: Stored + PartialOrd, const MAX: bool, const FROM: usize, const TO: usize
     #[inline(always)]
     fn apply(Both(value, index): Self::Source, target: impl FnOnce() -> Self::Target) -> Self::Target {
         let old = target();
-        let is_better = if MAX { old.0 > value } else { old.0 < value };
-        if is_better || (old.0 == value && old.1 < index) { old } else { Both(value, index) }
+        let is_better = if MAX { value > old.0 } else { value < old.0 };
+        if is_better || (value == old.0 && index <= old.1) { Both(value, index) } else { old }
     }
 }
 

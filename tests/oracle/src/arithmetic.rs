@@ -127,7 +127,7 @@ pub fn combine(op: Op, element: Element, abi: &Abi, source: &[u8], target: &mut 
         } else if matches!(op, Op::MinLoc | Op::MaxLoc) {
             let order = compare(first.element, abi, target, source);
             let has_lower_index = compare(Element::I32, abi, target_2, source_2) == Some(Less);
-            if order != better && !(order == Some(Equal) && has_lower_index) {
+            if order.is_some() && order != better && !(order == Some(Equal) && has_lower_index) {
                 assign(first.element, abi, source, target);
                 target_2.copy_from_slice(source_2);
             }

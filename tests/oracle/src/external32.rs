@@ -72,6 +72,7 @@ pub fn decode(element: Element, abi: &Abi, external: &[u8]) -> Option<Vec<u8>> {
                 write_real(convert::<Quad, Double>((quad - convert(high)?).value)?, &mut native[8..]);
             }
         }
+        (Element::Bool, _) => write((bits != 0).into(), &mut native),
         _ => write(resize(bits, element, external.len(), native.len())?, &mut native),
     }
     Some(native)
