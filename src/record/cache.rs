@@ -18,6 +18,7 @@ struct Entry {
 
 static BUCKETS: [Link; 256] = [const { Link::new() }; 256];
 
+/// Transfers call this and not [`Record::datatype`], which an implementation could replace with any layout.
 #[inline]
 pub(super) fn datatype_of<T: Record>() -> Result<&'static Datatype> {
     // Unlike `TypeId::of`, this accepts types with lifetimes, which cannot change a layout.

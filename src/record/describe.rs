@@ -1,5 +1,6 @@
 //! From a record's fields to its datatype.
 
+use super::cache::datatype_of;
 use super::{FieldVisitor, Record};
 use crate::{Datatype, Primitive, Result};
 
@@ -20,7 +21,7 @@ impl FieldVisitor for Members {
         if count * F::PACKED_SIZE > 0 {
             self.counts.push(count);
             self.offsets.push(offset);
-            self.children.push(F::datatype());
+            self.children.push(datatype_of::<F>());
         }
     }
 }

@@ -34,6 +34,7 @@ use crate::{Datatype, Primitive, Result};
 ///
 /// Only the derive should implement this trait. `fields` must always name the same fields, with their true
 /// offsets and types; any value of each must be valid; and `PACKED_SIZE` must be the sum of theirs.
+/// `as_field` must not be replaced.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be packed, because it is not known to be plain numbers",
     label = "not a number, an array or a struct with `#[derive(Datatype)]`",

@@ -3,6 +3,7 @@
 use std::mem::MaybeUninit;
 use std::{io, ptr, slice};
 
+use super::cache::datatype_of;
 use super::located::{self, Located, LocatedMut};
 use super::{Record, direct};
 use crate::{Datatype, Error, Result};
@@ -113,7 +114,7 @@ unsafe impl<T: Record> Located for [T] {
 
     #[inline]
     fn layout(&self) -> Result<(Self::Layout, usize)> {
-        Ok((T::datatype()?, self.len()))
+        Ok((datatype_of::<T>()?, self.len()))
     }
 
     #[inline]

@@ -7,6 +7,7 @@ use std::{fmt, io};
 use num_traits::PrimInt;
 
 use super::Record;
+use super::cache::datatype_of;
 use super::located::{self, Located, LocatedMut};
 use crate::{Datatype, Error, Order, Result};
 
@@ -35,7 +36,7 @@ pub struct Selection<T> {
 
 impl<T: Record> Selection<T> {
     fn new(build: impl FnOnce(&Datatype) -> Result<Datatype>) -> Result<Self> {
-        Ok(Self { datatype: build(T::datatype()?)?, record: PhantomData })
+        Ok(Self { datatype: build(datatype_of::<T>()?)?, record: PhantomData })
     }
 
     /// The records at `indices`.

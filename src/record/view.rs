@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use ndarray::{ArrayRef, Dimension};
 
+use super::cache::datatype_of;
 use super::located::{Located, LocatedMut};
 use super::pack::packed_size;
 use super::{Pack, Record, direct};
@@ -39,7 +40,7 @@ unsafe impl<T: Record, D: Dimension> Located for ArrayRef<T, D> {
     }
 
     fn layout(&self) -> Result<(Self::Layout, usize)> {
-        let mut datatype = Cow::Borrowed(T::datatype()?);
+        let mut datatype = Cow::Borrowed(datatype_of::<T>()?);
         if self.is_empty() || self.is_standard_layout() {
             return Ok((datatype, self.len()));
         }
