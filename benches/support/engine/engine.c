@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
-enum operation { PACK, UNPACK, ONESHOT, PIECES, SUM, IOV, IOV_GATHER, OPEN };
+enum operation { PACK, UNPACK, ONESHOT, USES4, USES32, PIECES, SUM, IOV, IOV_GATHER, OPEN };
 enum constructor { BASIC, CONTIG, VECTOR, HVECTOR, INDEXED, HINDEXED, BLKINDX, BLKHINDX, STRUCT, RESIZED, SUBARRAY };
 
 #define REQUIRE(condition) ((condition) ? (void) 0 : (fprintf(stderr, "failed: %s\n", #condition), exit(2)))
@@ -138,10 +138,12 @@ static int64_t nanoseconds(void)
 static int64_t time_repeats(enum operation operation, handle type, int64_t repeats)
 {
     int64_t start = nanoseconds();
-    if (operation == ONESHOT) {
+    int uses = operation == ONESHOT ? 1 : operation == USES4 ? 4 : operation == USES32 ? 32 : 0;
+    if (uses > 0) {
         while (repeats--) {
             handle fresh = build();
-            perform(PACK, fresh);
+            for (int use = 0; use < uses; use++)
+                perform(PACK, fresh);
             discard(fresh);
         }
     } else {

@@ -1,6 +1,7 @@
 //! The named layouts. A seed draws their sizes, strides and lists, and gives the same bytes on every machine.
 
 mod applications;
+mod awkward;
 mod lists;
 mod nests;
 mod strided;
@@ -29,6 +30,8 @@ pub enum Size {
     Medium,
     /// 24 MB, which with its typed buffer is out of cache.
     Large,
+    /// As long as a description of about this many entries makes it, and in cache.
+    Entries(u32),
 }
 
 const NATURAL: &[Size] = &[Size::Natural];
@@ -38,7 +41,7 @@ const EVERY_SIZE: &[Size] = &[Size::Small, Size::Medium, Size::Large];
 type Make = fn(&mut Draw) -> Result<Layout>;
 type Recipes = &'static [(&'static str, Make, &'static [Size])];
 
-const FAMILIES: [(&str, Recipes); 7] = [
+const FAMILIES: [(&str, Recipes); 8] = [
     ("applications", applications::RECIPES),
     ("tiny", tiny::RECIPES),
     ("strided", strided::RECIPES),
@@ -46,6 +49,7 @@ const FAMILIES: [(&str, Recipes); 7] = [
     ("lists", lists::RECIPES),
     ("nests", nests::RECIPES),
     ("transposes", transposes::RECIPES),
+    ("awkward", awkward::RECIPES),
 ];
 
 /// A layout that has not been built yet.
@@ -66,6 +70,7 @@ pub fn catalogue() -> impl Iterator<Item = Entry> {
         recipes.iter().flat_map(move |&(name, make, sizes)| {
             sizes.iter().map(move |&size| {
                 let (suffix, bytes) = match size {
+                    Size::Entries(entries) => (&*format!("@{entries}"), 0),
                     Size::Natural => ("", 0),
                     Size::Small => ("@16K", 16 << 10),
                     Size::Medium => ("@256K", 256 << 10),
@@ -82,8 +87,12 @@ impl Entry {
     pub fn build(&self, seed: u64) -> Layout {
         let rng =
             fastrand::Rng::with_seed(seed.rotate_left(32) ^ u64::from(crc32fast::hash(self.name.as_bytes())));
-        let mut draw = Draw { rng, bytes: 0 };
-        draw.bytes = self.bytes / 100 * draw.between(90..=110);
+        let mut draw = Draw { rng, bytes: 0, entries: 0 };
+        let percent = draw.between(90..=110);
+        draw.bytes = self.bytes / 100 * percent;
+        if let Size::Entries(entries) = self.size {
+            draw.entries = entries as usize * percent / 100;
+        }
         (self.make)(&mut draw).expect("the catalogue's types are valid")
     }
 }
@@ -93,6 +102,8 @@ struct Draw {
     rng: fastrand::Rng,
     /// The length of stream to aim for.
     bytes: usize,
+    /// The length of description to aim for.
+    entries: usize,
 }
 
 impl Draw {
@@ -164,7 +175,9 @@ mod tests {
 
     #[test]
     fn each_loop_visits_the_bytes_of_its_type() {
-        for entry in catalogue().filter(|entry| entry.size <= Size::Small) {
+        for entry in catalogue()
+            .filter(|entry| !matches!(entry.size, Size::Medium | Size::Large | Size::Entries(2000..)))
+        {
             let layout = entry.build(DEFAULT_SEED + 1);
             let (typed, _) = layout.buffers();
             assert!(layout.items().pack_to_vec(&typed).unwrap() == layout.packed(&typed), "{}", entry.name);

@@ -19,6 +19,10 @@ pub enum Operation {
     Unpack,
     /// Create the type, pack once and free it.
     Oneshot,
+    /// Create the type, pack 4 times and free it.
+    Uses4,
+    /// Create the type, pack 32 times and free it.
+    Uses32,
     /// Pack 8 KiB at a time.
     Pieces,
     /// Unpack with a sum.
@@ -27,8 +31,15 @@ pub enum Operation {
     Iov,
 }
 
-const IOV_GATHER: i64 = 6;
-const OPEN: i64 = 7;
+impl Operation {
+    /// Whether all repeats use one type.
+    pub fn keeps_type(self) -> bool {
+        !(Self::Oneshot..=Self::Uses32).contains(&self)
+    }
+}
+
+const IOV_GATHER: i64 = Operation::Iov as i64 + 1;
+const OPEN: i64 = IOV_GATHER + 1;
 
 /// In the order of `basic` in the C headers.
 const ELEMENTS: [Element; 7] =
@@ -89,7 +100,7 @@ impl Engine {
     }
 
     pub fn offers(&self, operation: Operation) -> bool {
-        !self.is_mpi || operation <= Operation::Oneshot
+        !self.is_mpi || operation <= Operation::Uses32
     }
 
     pub fn open(&mut self, request: &OpenRequest) -> Result<()> {

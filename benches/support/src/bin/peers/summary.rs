@@ -61,10 +61,15 @@ pub fn families(measurements: &[Measurement]) -> Vec<Option<&'static str>> {
 pub fn print_speedups(measurements: &[Measurement]) {
     println!("Means are geometric, and higher is better.");
     print_by_family(measurements, &[("Pack and unpack, in cache", IN_CACHE), ("Out of cache", OUT_OF_CACHE)]);
+    let lives = [
+        ("Create, pack once, free", Work(&[Operation::Oneshot], true)),
+        ("Pack 4 times", Work(&[Operation::Uses4], true)),
+        ("Pack 32 times", Work(&[Operation::Uses32], true)),
+    ];
+    print_by_family(measurements, &lives);
     let pieces = ("8 KiB pieces", Work(&[Operation::Pieces], true));
-    print_by_family(measurements, &[("Create, pack once, free", Work(&[Operation::Oneshot], true)), pieces]);
     let segments = ("Segment lists", Work(&[Operation::Iov], true));
-    print_by_family(measurements, &[("Sum", Work(&[Operation::Sum], true)), segments]);
+    print_by_family(measurements, &[pieces, ("Sum", Work(&[Operation::Sum], true)), segments]);
 }
 
 fn print_by_family(measurements: &[Measurement], columns: &[(&str, Work)]) {

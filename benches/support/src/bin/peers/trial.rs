@@ -9,6 +9,10 @@ use dtpack_bench::{Buffer, Layout};
 use crate::engine::{Engine, Memory, Operation};
 
 const ROUNDS: usize = 9;
+/// Calls before a kept type is timed, so that an engine which adapts to its use has settled.
+const WARM_UP_CALLS: u32 = 200;
+/// A slow engine's warm-up ends after this long.
+const WARM_UP_NANOSECONDS: f64 = 2e9;
 const SAMPLE_NANOSECONDS: f64 = 7e5;
 /// An engine that has spent this long on a trial gives no more samples.
 const BUDGET_NANOSECONDS: f64 = 1.5e8;
@@ -71,6 +75,11 @@ impl Trial {
     pub fn run(&self, engines: &mut [Engine], memory: &mut Memory) -> Result<Vec<Outcome>> {
         let outcomes = engines.iter_mut().map(|engine| self.check(engine, memory));
         let mut outcomes = outcomes.collect::<Result<Vec<_>>>()?;
+        for (engine, outcome) in engines.iter_mut().zip(&outcomes) {
+            if self.operation.keeps_type() && outcome.nanoseconds().is_some() {
+                self.warm_up(engine, memory)?;
+            }
+        }
         let mut spent = vec![0.0; engines.len()];
         for _ in 0..ROUNDS {
             for ((engine, outcome), spent) in engines.iter_mut().zip(&mut outcomes).zip(&mut spent) {
@@ -89,6 +98,16 @@ impl Trial {
             outcomes[0] = Outcome::WrongBytes;
         }
         Ok(outcomes)
+    }
+
+    fn warm_up(&self, engine: &mut Engine, memory: &mut Memory) -> Result<()> {
+        let mut spent = 0.0;
+        for _ in 0..WARM_UP_CALLS {
+            if spent < WARM_UP_NANOSECONDS {
+                spent += engine.time(self.operation, 1, memory)?;
+            }
+        }
+        Ok(())
     }
 
     fn check(&self, engine: &mut Engine, memory: &mut Memory) -> Result<Outcome> {
