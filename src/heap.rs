@@ -2,6 +2,7 @@
 
 use std::alloc::{Layout, handle_alloc_error};
 
+use smallvec::SmallVec;
 pub(crate) use triomphe::{Arc, UniqueArc};
 
 use crate::{Error, Result};
@@ -25,6 +26,12 @@ pub(crate) fn try_push<T>(list: &mut Vec<T>, value: T) -> Result<()> {
     list.try_reserve(1).map_err(|_| Error::OutOfMemory { length: list.len() + 1 })?;
     list.push(value);
     Ok(())
+}
+
+/// Makes room for `more` entries, so that pushing them cannot fail.
+#[inline]
+pub(crate) fn try_grow<T, const N: usize>(list: &mut SmallVec<T, N>, more: usize) -> Result<()> {
+    list.try_reserve(more).map_err(|_| Error::OutOfMemory { length: list.len().saturating_add(more) })
 }
 
 #[inline]

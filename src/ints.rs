@@ -12,6 +12,16 @@ pub(crate) enum Ints {
     Wide(Arc<[i64]>),
 }
 
+/// What one pass over a list finds.
+pub(crate) struct Survey {
+    pub low: i64,
+    pub high: i64,
+    /// The bitwise OR of all entries.
+    pub bits: i64,
+    /// How many entries exceed the one before by exactly the step that was asked about.
+    pub steps: usize,
+}
+
 /// Evaluates `$body` with `$slice` bound to the entries, whichever their width.
 macro_rules! with_slice {
     ($ints:expr, $slice:ident => $body:expr) => {
@@ -116,24 +126,42 @@ impl Ints {
         with_slice!(self, slice => slice.is_empty() || slice[1..] == slice[..slice.len() - 1])
     }
 
-    /// How many entries exceed the one before by exactly `step`.
+    /// How many entries exceed the one before by exactly `step`. There must be an entry.
     pub fn count_steps_of(&self, step: i64) -> usize {
-        let steps_fit = |(low, high): (i64, i64)| high - low <= i32::MAX.into();
-        match (self, i32::try_from(step)) {
-            (Self::Narrow(slice), Ok(step)) if steps_fit(self.extremes()) => {
-                let in_chunk = |(a, b): (&[i32], &[i32])| {
-                    let steps = a.iter().zip(b).map(move |(&a, &b)| u32::from(b - a == step));
-                    vectorised(
-                        #[inline(always)]
-                        move || steps.sum::<u32>(),
-                    ) as usize
-                };
-                slice.chunks(1 << 20).zip(slice[1..].chunks(1 << 20)).map(in_chunk).sum()
-            }
-            _ => {
-                self.iter().zip(self.iter().skip(1)).filter(|&(a, b)| b.checked_sub(a) == Some(step)).count()
+        self.survey(step).steps
+    }
+
+    /// There must be an entry.
+    pub fn survey(&self, step: i64) -> Survey {
+        if let Self::Narrow(entries) = self
+            && u32::try_from(entries.len()).is_ok()
+        {
+            let (low, high, bits, steps) = vectorised(
+                #[inline(always)]
+                || {
+                    let pairs = entries.iter().zip(&entries[1..]);
+                    pairs.fold(
+                        (entries[0], entries[0], entries[0], 0),
+                        |(low, high, bits, steps), (&a, &b)| {
+                            (
+                                low.min(b),
+                                high.max(b),
+                                bits | b,
+                                steps + u32::from(b.wrapping_sub(a) == step as i32),
+                            )
+                        },
+                    )
+                },
+            );
+            // Otherwise a difference may have wrapped.
+            if high.checked_sub(low).is_some() {
+                let steps = if i32::try_from(step).is_ok() { steps as usize } else { 0 };
+                return Survey { low: low.into(), high: high.into(), bits: bits.into(), steps };
             }
         }
+        let ((low, high), pairs) = (self.extremes(), self.iter().zip(self.iter().skip(1)));
+        let steps = pairs.filter(|&(a, b)| b.checked_sub(a) == Some(step)).count();
+        Survey { low, high, bits: self.bits(), steps }
     }
 
     pub fn sum(&self) -> Option<i64> {

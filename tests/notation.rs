@@ -127,6 +127,55 @@ fn a_mistake_is_given_its_place_and_cause() {
 }
 
 #[test]
+fn thousands_separators_are_refused_by_name() {
+    assert_eq!(
+        mistake("blkindx(1, [0, 1,000, 2,000], u8)"),
+        "line 1, column 16: `1,000` seems to have a thousands separator; \
+         write `1000` for one number, or `1, 000` for two"
+    );
+    for text in [
+        "blkindx(1,[0,1,024],u8)",
+        "blkindx(1, [0, 1,500, -2,500], u8)",
+        "blkindx(1, [12,345,678, 5], u8)",
+        "blkindx(1, [0, 1 500], u8)",
+        "blkindx(1, [0, 1'500], u8)",
+        "blkindx(1, [0, 1\u{202f}500], u8)",
+        "vector(1,000, 2, u8)",
+        "vector(1,500, 2, 4, u8)",
+        "contig(1,500, u8)",
+        "indexed_block(1,500, [0], u8)",
+    ] {
+        assert!(mistake(text).contains("thousands separator"), "{text}: {}", mistake(text));
+    }
+}
+
+#[test]
+fn lists_that_only_resemble_grouped_numbers_are_read() {
+    for (list, entries) in [
+        ("[0,100,200]", 3),
+        ("[1,100,200, ]", 3),
+        ("[100,200,\n 300,400]", 4),
+        ("[100,200, # the first row\n 300,400]", 4),
+        ("[1,2,300, 4,5,600]", 6),
+        ("[001,002,003]", 3),
+        ("[1, 000]", 2),
+    ] {
+        assert_eq!(parse(&format!("blkindx(1, {list}, u8)")).size(), entries, "{list}");
+    }
+    assert_eq!(parse("vector(4,100,200, u8)").size(), 400);
+}
+
+#[test]
+fn debug_of_a_constructor_does_not_repeat_a_large_child() -> dtpack::Result<()> {
+    let places = Vec::from_iter(0..10_000);
+    let child = Datatype::indexed_block(1, &places, &Datatype::of::<u8>())?;
+    assert_eq!(format!("{child:?}"), "Datatype { size: 10000, lb: 0, extent: 10000, .. }");
+    let parent = Datatype::structure(&[1; 10_000], &places, &[&child; 10_000])?;
+    assert!(format!("{:?}", parent.constructor()).len() < 100 * places.len());
+    Ok(())
+}
+
+#[test]
 fn nesting_takes_no_stack_and_stops_at_the_limit() {
     let nested = |depth: usize| format!("{}i8{}", "struct([1],[0],[".repeat(depth), "])".repeat(depth));
     let check = move || {
@@ -134,7 +183,7 @@ fn nesting_takes_no_stack_and_stops_at_the_limit() {
         let chained: String = (0..100_000).map(|i| format!("t{}=contig(1,t{i});", i + 1)).collect();
         for text in [nested(MAX_DEPTH + 1), nested(100_000), format!("t0=i8;{chained}")] {
             let error = text.parse::<Datatype>().unwrap_err();
-            assert_eq!(error.cause, "the type is nested more than 256 deep");
+            assert_eq!(error.cause, "the type is nested more than 2048 deep");
         }
     };
     std::thread::Builder::new().stack_size(256 << 10).spawn(check).unwrap().join().unwrap();

@@ -1,7 +1,7 @@
 //! Yaksa's predefined types.
 
 use dtpack::Element::{self, *};
-use dtpack::{BoundsPolicy, Datatype, Dialect, Result};
+use dtpack::{BoundsPolicy, Constructor, Datatype, Dialect, Result};
 
 pub const DIALECT: Dialect = Dialect { bounds: BoundsPolicy::Yaksa, ..Dialect::NATIVE };
 
@@ -33,6 +33,9 @@ const ELEMENTS: [Element; 56] = [
 
 /// Every predefined type, in the order of the handles.
 pub fn all() -> Result<impl Iterator<Item = Datatype>> {
-    let null = Datatype::contig(0, &DIALECT.basic(Byte))?;
-    Ok([null].into_iter().chain(ELEMENTS.map(|element| DIALECT.basic(element))))
+    // Unlike `Dialect::basic`, this reports a lack of memory.
+    let basic = |element| DIALECT.build(Constructor::Basic(element));
+    let (null, elements) = (Datatype::contig(0, &basic(Byte)?)?, ELEMENTS.map(basic));
+    elements.iter().try_for_each(|built| built.as_ref().map(drop).map_err(Clone::clone))?;
+    Ok([null].into_iter().chain(elements.into_iter().flatten()))
 }

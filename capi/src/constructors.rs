@@ -254,8 +254,11 @@ pub unsafe extern "C" fn dtpack_type_create_darray(
                 list("grid", grid, count)?,
             )
         };
-        let distributions = kinds.iter().zip(blocks).map(|(&kind, &block)| distribution(kind, block));
-        let distributions = distributions.collect::<Outcome<Vec<_>>>()?;
+        let (mut distributions, length) = (Vec::new(), kinds.len());
+        distributions.try_reserve_exact(length).map_err(|_| Error::OutOfMemory { length })?;
+        for (&kind, &block) in kinds.iter().zip(blocks) {
+            distributions.push(distribution(kind, block)?);
+        }
         Ok(Some(Datatype::darray(order, sizes, &distributions, grid, rank, child)?))
     })
 }

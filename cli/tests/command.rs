@@ -123,7 +123,7 @@ fn a_mistake_is_pointed_at() {
     let pointer = "\n   vector(4,2,5,dubble))\n                ^\n";
     assert_has(&complaint(&["explain", &path], ""), &["mistake.txt: line 2, column 15: `dubble`", pointer]);
     let deep = complaint(&["explain"], &"contig(1,".repeat(100_000));
-    assert!(deep.contains("nested more than 256 deep") && deep.len() < 300, "{deep}");
+    assert!(deep.contains("nested more than 2048 deep") && deep.len() < 300, "{deep}");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 
 use num_traits::PrimInt;
+use smallvec::SmallVec;
 
 use super::{Datatype, Primitive};
 use crate::Result;
@@ -27,7 +28,9 @@ impl Dialect {
     /// # Ok::<(), dtpack::Error>(())
     /// ```
     pub fn build(self, constructor: Constructor<Datatype>) -> Result<Datatype> {
-        Node::build(&constructor.map(|child| child.tree), self).map(Datatype::new)
+        let mut children = SmallVec::<_, 1>::new();
+        let call = constructor.map(|child| children.push(child.tree));
+        Node::build(&call, &children, self).map(Datatype::new)
     }
 }
 

@@ -3,6 +3,7 @@
 use super::Datatype;
 use crate::Result;
 use crate::abi::Abi;
+use crate::heap::or_abort;
 use crate::tree::{Node, flat};
 
 /// # Sending a type
@@ -25,12 +26,23 @@ impl Datatype {
 
     /// The type's description, with its dialect. Shared children stay shared.
     pub fn flatten(&self) -> Vec<u8> {
+        or_abort(self.try_flatten())
+    }
+
+    /// As [`flatten`](Self::flatten), but a lack of memory is an error and does not end the process.
+    ///
+    /// ```
+    /// let double = dtpack::Datatype::of::<f64>();
+    /// assert_eq!(double.try_flatten()?, double.flatten());
+    /// # Ok::<(), dtpack::Error>(())
+    /// ```
+    pub fn try_flatten(&self) -> Result<Vec<u8>> {
         self.tree.flatten()
     }
 
     /// The length of [`flatten`](Self::flatten)'s result, found without writing it.
     pub fn flat_size(&self) -> usize {
-        self.tree.flat_size()
+        or_abort(self.tree.flat_size())
     }
 
     /// The length of the flattened type that starts with `header`, once the header's checksum holds.

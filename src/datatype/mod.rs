@@ -10,7 +10,7 @@ pub use primitive::Primitive;
 pub use signature::Signature;
 
 use crate::abi::{Element, Parts};
-use crate::heap::Arc;
+use crate::heap::{Arc, or_abort};
 use crate::kernel::Isa;
 use crate::plan::Plans;
 use crate::tree::{Constructor, Dialect, Node};
@@ -94,7 +94,7 @@ impl Datatype {
     /// # Ok::<(), dtpack::Error>(())
     /// ```
     pub fn constructor(&self) -> Constructor<Datatype> {
-        self.tree.constructor().map(|child| Self::new(child.clone()))
+        or_abort(self.tree.constructor()).map(|child| Self::new(child.clone()))
     }
 
     /// The number of basic elements in the first `bytes` of a stream of items, as `MPI_Get_elements` counts:
@@ -112,10 +112,10 @@ impl Datatype {
         if self.size() == 0 {
             return (bytes == 0).then_some(0);
         }
-        let place = self.tree.locate(bytes);
+        let (place, scalars_before) = (self.tree.locate(bytes), self.tree.scalars_before(bytes));
         match self.dialect().abi.parts(place.element) {
-            Parts::Pair(value) if place.within == value.size() as u64 => Some(place.scalars_before + 1),
-            _ => (place.within == 0).then_some(place.scalars_before),
+            Parts::Pair(value) if place.within == value.size() as u64 => Some(scalars_before + 1),
+            _ => (place.within == 0).then_some(scalars_before),
         }
     }
 }

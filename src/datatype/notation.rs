@@ -44,11 +44,27 @@ impl fmt::Display for Datatype {
     }
 }
 
+/// `Debug` writes out a type whose description has at most this many entries.
+const DEBUG_ENTRIES: u64 = 32;
+
+/// Writes the notation of a small type, and only the size and bounds of a large one. A list of types that
+/// share a large child, such as a struct's [`Constructor`](crate::Constructor), therefore stays short.
 impl fmt::Debug for Datatype {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.tree.summary.entries <= DEBUG_ENTRIES {
+            write!(f, "{self}")?;
+        } else {
+            write!(
+                f,
+                "Datatype {{ size: {}, lb: {}, extent: {}, .. }}",
+                self.size(),
+                self.lb(),
+                self.extent()
+            )?;
+        }
         match self.dialect() {
-            native if native == Dialect::NATIVE => write!(f, "{self}"),
-            Dialect { abi, bounds } => write!(f, "{self} for {} with {bounds:?} bounds", abi.name()),
+            native if native == Dialect::NATIVE => Ok(()),
+            Dialect { abi, bounds } => write!(f, " for {} with {bounds:?} bounds", abi.name()),
         }
     }
 }

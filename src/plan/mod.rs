@@ -66,14 +66,19 @@ pub(crate) type BandStage<'p> = MutexGuard<'p, Box<[MaybeUninit<u8>]>>;
 /// The plans of one type. Its methods need a type with data, and a count that has been checked.
 #[derive(Default)]
 pub(crate) struct Plans {
-    cache: OnceLock<Arc<Cache>>,
+    cache: OnceLock<crate::heap::Arc<Cache>>,
     used: AtomicBool,
     cap: Option<Isa>,
 }
 
 impl Clone for Plans {
     fn clone(&self) -> Self {
-        Self { cache: self.cache().clone().into(), used: true.into(), cap: self.cap }
+        if self.cache.get().is_none()
+            && let Ok(cache) = crate::heap::try_share(Cache::default())
+        {
+            _ = self.cache.set(cache);
+        }
+        Self { cache: self.cache.clone(), used: true.into(), cap: self.cap }
     }
 }
 
@@ -82,8 +87,8 @@ impl Plans {
         Self { cap: Some(cap), ..Self::default() }
     }
 
-    fn cache(&self) -> &Arc<Cache> {
-        self.cache.get_or_init(Arc::default)
+    fn cache(&self) -> &crate::heap::Arc<Cache> {
+        self.cache.get_or_init(Default::default)
     }
 
     /// A form in bytes whose stream starts with that of `count` items.

@@ -149,15 +149,3 @@ impl<T> Constructor<T> {
         }
     }
 }
-
-impl Constructor<()> {
-    /// Completes a call. Only a struct may have other than one child.
-    pub(super) fn with_children<T: Clone>(self, children: SmallVec<T, 1>) -> Constructor<T> {
-        match self {
-            Self::Struct { blocks, displacements, .. } => {
-                Constructor::Struct { blocks, displacements, children: children.into_vec() }
-            }
-            call => call.map(|()| children[0].clone()),
-        }
-    }
-}

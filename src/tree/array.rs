@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::build::{natural, same_length};
 use super::constructor::Call;
 use super::{Loop, Node, OrOverflow};
-use crate::heap::Arc;
+use crate::heap::{Arc, try_collect, try_grow, try_share, with_room};
 use crate::{Error, Result};
 
 const ARRAY_EXTENT: &str = "the array's extent";
@@ -81,6 +81,7 @@ impl Node {
             return Err(Error::NoDimensions);
         }
         let mut axes = SmallVec::<_, 4>::new();
+        try_grow(&mut axes, sizes.len())?;
         for dimension in 0..sizes.len() {
             let size = length("array size", sizes[dimension])?;
             let subsize = length("subarray size", subsizes[dimension])?;
@@ -92,6 +93,7 @@ impl Node {
         }
 
         let (mut loops, mut offset, mut pitch) = (SmallVec::new(), 0, child.extent());
+        try_grow(&mut loops, axes.iter().filter(|axis| axis.subsize != 1).count())?;
         for SubarrayAxis { size, subsize, start } in order.fastest_first(axes.len()).map(|d| axes[d]) {
             if subsize != 1 {
                 loops.push(Loop { count: subsize as u64, stride: pitch });
@@ -100,7 +102,13 @@ impl Node {
             offset = (start * pitch).checked_add(offset).or_overflow(ARRAY_EXTENT)?;
             pitch = next_pitch;
         }
-        Self::grid(Call::Subarray(Box::new(Subarray { order, axes })), offset, loops, child, Some((0, pitch)))
+        Self::grid(
+            Call::Subarray(try_share(Subarray { order, axes })?),
+            offset,
+            loops,
+            child,
+            Some((0, pitch)),
+        )
     }
 
     pub fn darray(
@@ -116,11 +124,11 @@ impl Node {
         if sizes.is_empty() {
             return Err(Error::NoDimensions);
         }
-        let axis = |d: usize| {
-            let (size, ranks) = (length("array size", sizes[d])?, length("grid size", grid[d])?);
-            Ok(DarrayAxis { size, distribution: distributions[d], ranks })
-        };
-        let axes = (0..sizes.len()).map(axis).collect::<Result<Vec<_>>>()?;
+        let mut axes = with_room(sizes.len())?;
+        for ((&size, &ranks), &distribution) in sizes.iter().zip(grid).zip(distributions) {
+            let (size, ranks) = (length("array size", size)?, length("grid size", ranks)?);
+            axes.push(DarrayAxis { size, distribution, ranks });
+        }
         let rank = length("rank", rank)?;
         let ranks =
             axes.iter().try_fold(1i64, |n, axis| n.checked_mul(axis.ranks)).or_overflow("the grid")?;
@@ -129,7 +137,7 @@ impl Node {
         }
 
         // Ranks fill the grid in C order whatever the array's order.
-        let mut coordinates = vec![0; axes.len()];
+        let mut coordinates = try_collect(axes.len(), axes.iter().map(|_| 0))?;
         let mut rest = rank;
         for d in Order::C.fastest_first(axes.len()) {
             (coordinates[d], rest) = (rest % axes[d].ranks, rest / axes[d].ranks);
@@ -142,7 +150,7 @@ impl Node {
             share = axis.deal(block, coordinates[dimension], pitch, &share)?;
             pitch = next_pitch;
         }
-        let call = Call::Darray(Box::new(Darray { rank, order, axes, child: child.clone() }));
+        let call = Call::Darray(try_share(Darray { rank, order, axes, child: child.clone() })?);
         Self::grid(call, 0, SmallVec::new(), &share, Some((0, pitch)))
     }
 }

@@ -2,8 +2,9 @@
 
 use super::constructor::Call;
 use super::summary::Interval;
-use super::{BlockLengths, Member, Node, Placement, Summary};
+use super::{BlockLengths, Node, Placement, Summary};
 use crate::abi::{Class, Element, Parts};
+use crate::heap::Arc;
 
 /// The rules that give a derived type its bounds. Packed bytes never depend on them except through extents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -116,7 +117,7 @@ fn by_the_standard(Summary { bounds, data, alignment, .. }: &mut Summary) -> Opt
 fn as_yaksa(node: &mut Node) -> Option<()> {
     if node.size() == 0 && !matches!(node.call, Call::Resized) {
         node.summary.bounds = without_data(node)?;
-    } else if matches!(&node.placement, Placement::Struct(members) if !all_one_type(members)) {
+    } else if matches!(&node.placement, Placement::Struct(members) if !all_one_type(members.children())) {
         let bounds = &mut node.summary.bounds;
         bounds.pad(bounds.align.into())?;
     }
@@ -154,8 +155,8 @@ fn without_data(node: &Node) -> Option<Bounds> {
     bounds.spread(shrink).map(|()| bounds)
 }
 
-fn all_one_type(members: &[Member]) -> bool {
-    members.windows(2).all(|pair| identity(&pair[0].child) == identity(&pair[1].child))
+fn all_one_type(children: &[Arc<Node>]) -> bool {
+    children.array_windows().all(|[a, b]| identity(a) == identity(b))
 }
 
 /// What Yaksa compares when it asks whether two members are one type.

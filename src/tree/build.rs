@@ -1,4 +1,7 @@
-//! The checked constructors. Every node is made by [`Node::new`].
+//! The checked constructors. Every derived node is made by [`Node::new`].
+//!
+//! Anyone can implement `PrimInt`, so converting a value again may give another number. Only numbers that have
+//! been converted and kept are checked and summarised.
 
 use num_traits::PrimInt;
 use smallvec::SmallVec;
@@ -6,14 +9,15 @@ use smallvec::SmallVec;
 use super::constructor::Call;
 
 use super::summary::{MOST_ENTRIES, Spread};
-use super::{BlockLengths, Dialect, List, Loop, MAX_DEPTH, Member, Node, OrOverflow, Placement, Summary};
+use super::{
+    BlockLengths, Dialect, List, Loop, MAX_DEPTH, Members, Node, OrOverflow, Placement, SIZE_OR_BOUND,
+    Summary,
+};
 use crate::abi::Element;
 use crate::heap::Arc;
-use crate::heap::{UniqueArc, try_collect, try_share};
-use crate::ints::{Ints, vectorised};
+use crate::heap::{UniqueArc, try_share};
+use crate::ints::vectorised;
 use crate::{Error, Result};
-
-const SIZE_OR_BOUND: &str = "the type's size or a bound";
 
 /// What a stride or a displacement counts.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,34 +49,31 @@ pub(super) fn same_length(what: &'static str, found: usize, expected: usize) -> 
 }
 
 impl Node {
-    /// `summarise` turns the summary of the one child, or else an empty one, into the node's.
+    /// `summarise` turns `summary` into the node's.
     #[inline(always)]
     fn new(
         dialect: Dialect,
         call: Call,
         placement: Placement,
-        summarise: impl FnOnce(&mut Summary, &mut Placement) -> Option<()>,
+        summary: &Summary,
+        summarise: impl FnOnce(&mut Summary, &Placement) -> Option<()>,
     ) -> Result<Arc<Self>> {
-        let (depth, summary) = match &placement {
-            Placement::Element(_) => (0, &Summary::EMPTY),
-            Placement::Grid { child, .. } | Placement::List { child, .. } => {
-                (child.depth + 1, &child.summary)
-            }
+        let depth = 1 + match &placement {
+            Placement::Element(_) => 0,
+            Placement::Grid { child, .. } | Placement::List { child, .. } => child.depth,
             Placement::Struct(members) => {
-                (members.iter().map(|m| m.child.depth).max().unwrap_or(0) + 1, &Summary::EMPTY)
+                members.children().iter().map(|child| child.depth).max().unwrap_or(0)
             }
         };
-        let entries = match &placement {
-            Placement::Element(_) | Placement::Grid { .. } => summary.entries,
-            Placement::List { list, .. } => summary.entries + list.len() as u64,
-            Placement::Struct(members) => members
-                .chunk_by(|a, b| Arc::ptr_eq(&a.child, &b.child))
-                .fold(0, |sum: u64, run| sum.saturating_add(run.len() as u64 + run[0].child.summary.entries)),
+        let own_entries = 1 + match (&call, &placement) {
+            (Call::Subarray(array), _) => array.axes.len(),
+            (_, Placement::List { list, .. }) => list.len(),
+            _ => 0,
         };
-        let mut unique = UniqueArc::try_new(Self { dialect, summary: *summary, placement, call, depth })
-            .map_err(|_| Error::OutOfMemory { length: 1 })?;
+        let node = Self { dialect, summary: *summary, placement, call, depth, next_to_free: None };
+        let mut unique = UniqueArc::try_new(node).map_err(|_| Error::OutOfMemory { length: 1 })?;
         let node = &mut *unique;
-        summarise(&mut node.summary, &mut node.placement).or_overflow(SIZE_OR_BOUND)?;
+        summarise(&mut node.summary, &node.placement).or_overflow(SIZE_OR_BOUND)?;
         if depth > MAX_DEPTH {
             return Err(Error::TooDeep { limit: MAX_DEPTH });
         }
@@ -80,7 +81,7 @@ impl Node {
             return Err(Error::Overflow { what: "the type's size" });
         }
         dialect.bounds.settle(node).or_overflow(SIZE_OR_BOUND)?;
-        node.summary.entries = entries.saturating_add(1).min(MOST_ENTRIES);
+        node.summary.entries = node.summary.entries.saturating_add(own_entries as u64).min(MOST_ENTRIES);
         Ok(unique.shareable())
     }
 
@@ -92,6 +93,7 @@ impl Node {
             placement: Placement::Element(element),
             call: Call::Basic,
             depth: 0,
+            next_to_free: None,
         })
     }
 
@@ -104,10 +106,10 @@ impl Node {
         markers: Option<(i64, i64)>,
     ) -> Result<Arc<Self>> {
         let placement = Placement::Grid { offset, loops, child: child.clone() };
-        Self::new(child.dialect, call, placement, |summary, placement| {
+        Self::new(child.dialect, call, placement, &child.summary, |summary, placement| {
             let Placement::Grid { loops, .. } = placement else { unreachable!() };
             match loops.iter().any(|level| level.count == 0) {
-                true => *summary = Summary::EMPTY,
+                true => summary.clear(),
                 false => loops.iter().try_for_each(|&level| summary.repeat(level))?,
             }
             if offset != 0 {
@@ -163,11 +165,7 @@ impl Node {
                 child,
             );
         }
-        let lengths = Ints::collect(blocks.iter().map(|block| block.to_i64().unwrap_or(-1)))?;
-        if lengths.bits() < 0 {
-            blocks.iter().try_for_each(|&block| natural("block length", block).map(drop))?;
-        }
-        Self::list(BlockLengths::Each(lengths), displacements, measure, child)
+        Self::list(BlockLengths::each(blocks)?, displacements, measure, child)
     }
 
     pub fn indexed_block(
@@ -188,12 +186,14 @@ impl Node {
         let scale = measure.in_bytes(child);
         let list = List::new(blocks, displacements, scale)?;
         // Byte offsets give the arguments back, unless an extent of zero has erased them.
-        let erased = (scale == 0).then(|| List::new(BlockLengths::Same(0), displacements, 1).map(Box::new));
+        let erased =
+            (scale == 0).then(|| List::new(BlockLengths::Same(0), displacements, 1).and_then(try_share));
         let call = Call::Indexed { measure, erased: erased.transpose()? };
         Self::new(
             child.dialect,
             call,
             Placement::List { list, child: child.clone() },
+            &child.summary,
             |summary, placement| {
                 let Placement::List { list, .. } = placement else { unreachable!() };
                 list.summarise(summary)
@@ -206,34 +206,18 @@ impl Node {
         blocks: &[impl PrimInt],
         displacements: &[impl PrimInt],
         children: impl ExactSizeIterator<Item = &'a Arc<Self>>,
-        dialect: Dialect,
+        mut dialect: Dialect,
     ) -> Result<Arc<Self>> {
         same_length("displacements", displacements.len(), blocks.len())?;
         same_length("member types", children.len(), blocks.len())?;
-        for (&block, &offset) in blocks.iter().zip(displacements) {
-            natural("block length", block).and(signed("a displacement", offset))?;
-        }
-        let members = blocks.iter().zip(displacements).zip(children).map(|((block, offset), child)| Member {
-            block: block.to_u64().unwrap_or(0),
-            offset: offset.to_i64().unwrap_or(0),
-            child: child.clone(),
-            bytes_before: 0,
-            scalars_before: 0,
-        });
-        let members = try_collect(blocks.len(), members)?;
-        let dialect = members.first().map_or(dialect, |first| first.child.dialect);
-        if members.iter().any(|member| member.child.dialect != dialect) {
-            return Err(Error::MixedDialects);
-        }
-        Self::new(dialect, Call::Struct, Placement::Struct(members), |summary, placement| {
-            let Placement::Struct(members) = placement else { unreachable!() };
-            members.iter_mut().try_for_each(|member| {
-                (member.bytes_before, member.scalars_before) = (summary.size, summary.scalars);
-                let mut copies = member.child.summary;
-                copies.repeat(Loop { count: member.block, stride: member.child.extent() })?;
-                copies.spread(&Spread::at(member.offset))?;
-                summary.append(&copies, dialect.bounds)
-            })
-        })
+        let entries = blocks.iter().zip(displacements).zip(children).map(
+            #[inline(always)]
+            |((&block, &offset), child)| {
+                Ok((natural("block length", block)?, signed("a displacement", offset)?, child))
+            },
+        );
+        let mut summary = Summary::EMPTY;
+        let members = Members::gather(entries, &mut dialect, &mut summary)?;
+        Self::new(dialect, Call::Struct, Placement::Struct(members), &summary, |_, _| Some(()))
     }
 }

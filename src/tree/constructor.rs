@@ -4,7 +4,7 @@ use super::array::{Darray, Subarray};
 use super::{BlockLengths, Dialect, Distribution, List, Measure, Node, Order, Placement};
 use crate::Result;
 use crate::abi::Element;
-use crate::heap::Arc;
+use crate::heap::{Arc, try_collect};
 
 /// The constructor and arguments that made a type: MPI's envelope and contents.
 ///
@@ -123,48 +123,54 @@ pub(super) enum Call {
     },
     Indexed {
         measure: Measure,
-        erased: Option<Box<List>>,
+        erased: Option<Arc<List>>,
     },
     Struct,
     Resized,
-    Subarray(Box<Subarray>),
-    Darray(Box<Darray>),
+    Subarray(Arc<Subarray>),
+    Darray(Arc<Darray>),
     /// A step inside a darray, which callers never see.
     Helper,
 }
 
 impl Node {
-    /// `dialect` serves a constructor without children.
-    pub fn build(constructor: &Constructor<Arc<Self>>, dialect: Dialect) -> Result<Arc<Self>> {
+    /// `children` stand in for the call's own, and only a struct may have other than one. `dialect` serves a
+    /// call without children.
+    pub fn build<T>(
+        constructor: &Constructor<T>,
+        children: &[Arc<Self>],
+        dialect: Dialect,
+    ) -> Result<Arc<Self>> {
         use {Constructor::*, Measure::*};
+        let child = || &children[0];
         match constructor {
             Basic(element) => Self::basic(*element, dialect),
-            Contig { count, child } => Self::contig(*count, child),
-            Vector { count, block, stride, child } => Self::vector(*count, *block, *stride, Extents, child),
-            Hvector { count, block, stride, child } => Self::vector(*count, *block, *stride, Bytes, child),
-            Indexed { blocks, displacements, child } => Self::indexed(blocks, displacements, Extents, child),
-            Hindexed { blocks, displacements, child } => Self::indexed(blocks, displacements, Bytes, child),
-            IndexedBlock { block, displacements, child } => {
-                Self::indexed_block(*block, displacements, Extents, child)
+            Contig { count, .. } => Self::contig(*count, child()),
+            Vector { count, block, stride, .. } => Self::vector(*count, *block, *stride, Extents, child()),
+            Hvector { count, block, stride, .. } => Self::vector(*count, *block, *stride, Bytes, child()),
+            Indexed { blocks, displacements, .. } => Self::indexed(blocks, displacements, Extents, child()),
+            Hindexed { blocks, displacements, .. } => Self::indexed(blocks, displacements, Bytes, child()),
+            IndexedBlock { block, displacements, .. } => {
+                Self::indexed_block(*block, displacements, Extents, child())
             }
-            HindexedBlock { block, displacements, child } => {
-                Self::indexed_block(*block, displacements, Bytes, child)
+            HindexedBlock { block, displacements, .. } => {
+                Self::indexed_block(*block, displacements, Bytes, child())
             }
-            Struct { blocks, displacements, children } => {
+            Struct { blocks, displacements, .. } => {
                 Self::structure(blocks, displacements, children.iter(), dialect)
             }
-            Resized { lb, extent, child } => Self::resized(*lb, *extent, child),
-            Subarray { order, sizes, subsizes, starts, child } => {
-                Self::subarray(*order, sizes, subsizes, starts, child)
+            Resized { lb, extent, .. } => Self::resized(*lb, *extent, child()),
+            Subarray { order, sizes, subsizes, starts, .. } => {
+                Self::subarray(*order, sizes, subsizes, starts, child())
             }
-            Darray { order, sizes, distributions, grid, rank, child } => {
-                Self::darray(*order, sizes, distributions, grid, *rank, child)
+            Darray { order, sizes, distributions, grid, rank, .. } => {
+                Self::darray(*order, sizes, distributions, grid, *rank, child())
             }
         }
     }
 
-    pub fn constructor(&self) -> Constructor<&Arc<Self>> {
-        match (&self.call, &self.placement) {
+    pub fn constructor(&self) -> Result<Constructor<&Arc<Self>>> {
+        Ok(match (&self.call, &self.placement) {
             (_, Placement::Element(element)) => Constructor::Basic(*element),
             (Call::Contig, Placement::Grid { loops, child, .. }) => {
                 Constructor::Contig { count: loops[0].count as i64, child }
@@ -181,16 +187,16 @@ impl Node {
             }
             (Call::Subarray(array), Placement::Grid { child, .. }) => Constructor::Subarray {
                 order: array.order,
-                sizes: array.axes.iter().map(|axis| axis.size).collect(),
-                subsizes: array.axes.iter().map(|axis| axis.subsize).collect(),
-                starts: array.axes.iter().map(|axis| axis.start).collect(),
+                sizes: listed(array.axes.iter().map(|axis| axis.size))?,
+                subsizes: listed(array.axes.iter().map(|axis| axis.subsize))?,
+                starts: listed(array.axes.iter().map(|axis| axis.start))?,
                 child,
             },
             (Call::Darray(array), _) => Constructor::Darray {
                 order: array.order,
-                sizes: array.axes.iter().map(|axis| axis.size).collect(),
-                distributions: array.axes.iter().map(|axis| axis.distribution).collect(),
-                grid: array.axes.iter().map(|axis| axis.ranks).collect(),
+                sizes: listed(array.axes.iter().map(|axis| axis.size))?,
+                distributions: listed(array.axes.iter().map(|axis| axis.distribution))?,
+                grid: listed(array.axes.iter().map(|axis| axis.ranks))?,
                 rank: array.rank,
                 child: &array.child,
             },
@@ -198,32 +204,36 @@ impl Node {
                 let (source, scale) =
                     erased.as_deref().map_or((list, measure.in_bytes(child)), |list| (list, 1));
                 let displacements =
-                    (0..source.len()).map(|i| source.offset(i)).map(exact_division(scale)).collect();
-                indexed(list, displacements, *measure, child)
+                    listed((0..source.len()).map(|i| source.offset(i)).map(exact_division(scale)))?;
+                indexed(list, displacements, *measure, child)?
             }
             (_, Placement::Struct(members)) => Constructor::Struct {
-                blocks: members.iter().map(|member| member.block as i64).collect(),
-                displacements: members.iter().map(|member| member.offset).collect(),
-                children: members.iter().map(|member| &member.child).collect(),
+                blocks: listed(members.iter().map(|member| member.block as i64))?,
+                displacements: listed(members.iter().map(|member| member.offset))?,
+                children: listed(members.iter().map(|member| &*member.child))?,
             },
             _ => unreachable!("each call has one kind of placement, and helpers stay inside their darray"),
-        }
+        })
     }
 }
 
-fn indexed<T>(list: &List, displacements: Vec<i64>, measure: Measure, child: T) -> Constructor<T> {
+fn listed<T>(values: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+    try_collect(values.len(), values)
+}
+
+fn indexed<T>(list: &List, displacements: Vec<i64>, measure: Measure, child: T) -> Result<Constructor<T>> {
     use Constructor::*;
-    let each = || (0..list.len()).map(|index| list.block(index) as i64).collect();
-    match (&list.blocks, measure) {
+    let each = || listed((0..list.len()).map(|index| list.block(index) as i64));
+    Ok(match (&list.blocks, measure) {
         (&BlockLengths::Same(block), Measure::Extents) => {
             IndexedBlock { block: block as i64, displacements, child }
         }
         (&BlockLengths::Same(block), Measure::Bytes) => {
             HindexedBlock { block: block as i64, displacements, child }
         }
-        (_, Measure::Extents) => Indexed { blocks: each(), displacements, child },
-        (_, Measure::Bytes) => Hindexed { blocks: each(), displacements, child },
-    }
+        (_, Measure::Extents) => Indexed { blocks: each()?, displacements, child },
+        (_, Measure::Bytes) => Hindexed { blocks: each()?, displacements, child },
+    })
 }
 
 /// Divides multiples of `divisor`, which is not zero, by a shift and a product.

@@ -1,6 +1,7 @@
 //! Visits each constructor call of a type once, however often it is shared, and without recursion.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
 use std::ptr;
 
 use smallvec::SmallVec;
@@ -8,13 +9,30 @@ use smallvec::SmallVec;
 use super::constructor::Call;
 use super::{Node, Placement};
 use crate::abi::Element;
+use crate::heap::try_grow;
+use crate::{Error, Result};
 
 /// The derived types that a type is built from.
 pub(super) struct Distinct<'a> {
     /// Children come before their parents, so the type itself is last, unless it is an element.
     pub nodes: SmallVec<&'a Node, 4>,
     /// Leaves the last node out, so that a type of one call allocates nothing.
-    positions: BTreeMap<*const Node, usize>,
+    positions: HashMap<u64, usize, BuildHasherDefault<Prehashed>>,
+}
+
+/// For keys from [`Node::address_hash`], which differ for different nodes.
+#[derive(Default)]
+struct Prehashed(u64);
+
+impl Hasher for Prehashed {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytemuck::pod_read_unaligned(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        // The table picks a bucket by the low bits, which an aligned address leaves zero.
+        self.0.rotate_left(32)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -25,33 +43,37 @@ pub(super) enum Part {
 }
 
 impl<'a> Distinct<'a> {
-    pub fn of(root: &'a Node) -> Self {
-        let mut found = Self { nodes: SmallVec::new(), positions: BTreeMap::new() };
+    pub fn of(root: &'a Node) -> Result<Self> {
+        let mut found = Self { nodes: SmallVec::new(), positions: HashMap::default() };
         let is_derived = |node: &Node| !matches!(node.placement, Placement::Element(_));
         let mut path: SmallVec<_, 4> =
             if is_derived(root) { SmallVec::from([(root, 0)]) } else { SmallVec::new() };
         while let Some((node, next)) = path.last_mut() {
             if let Some(child) = node.child(*next) {
                 *next += 1;
-                if is_derived(child) && !found.positions.contains_key(&ptr::from_ref(child)) {
+                if is_derived(child) && !found.positions.contains_key(&child.address_hash()) {
+                    try_grow(&mut path, 1)?;
                     path.push((child, 0));
                 }
                 continue;
             }
             if !ptr::eq(*node, root) {
-                found.positions.insert(*node, found.nodes.len());
+                let position = found.nodes.len();
+                found.positions.try_reserve(1).map_err(|_| Error::OutOfMemory { length: position + 1 })?;
+                found.positions.insert(node.address_hash(), position);
             }
+            try_grow(&mut found.nodes, 1)?;
             found.nodes.push(node);
             path.pop();
         }
-        found
+        Ok(found)
     }
 
     /// `node` must be the type or one that it is built from.
     pub fn part(&self, node: &Node) -> Part {
         match node.placement {
             Placement::Element(element) => Part::Element(element),
-            _ => Part::Derived(*self.positions.get(&ptr::from_ref(node)).unwrap_or(&(self.nodes.len() - 1))),
+            _ => Part::Derived(*self.positions.get(&node.address_hash()).unwrap_or(&(self.nodes.len() - 1))),
         }
     }
 }
@@ -65,7 +87,7 @@ impl Node {
             (_, Placement::Grid { child, .. } | Placement::List { child, .. }) => {
                 (index == 0).then_some(child)
             }
-            (_, Placement::Struct(members)) => members.get(index).map(|member| &*member.child),
+            (_, Placement::Struct(members)) => members.get(index).map(|member| &**member.child),
         }
     }
 

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::distinct::{Distinct, Part};
 use super::{Node, Placement};
 use crate::abi::Element;
+use crate::heap::or_abort;
 
 const PRIME: u128 = (1 << 127) - 1;
 
@@ -79,7 +80,7 @@ struct Sequences<'a> {
 
 impl<'a> Sequences<'a> {
     fn of(root: &'a Node) -> Self {
-        let mut all = Self { parts: Distinct::of(root), derived: SmallVec::new() };
+        let mut all = Self { parts: or_abort(Distinct::of(root)), derived: SmallVec::new() };
         for position in 0..all.parts.nodes.len() {
             let repeated =
                 runs(all.parts.nodes[position]).map(|(child, copies)| all.get(child).times(copies));

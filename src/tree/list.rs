@@ -1,12 +1,13 @@
 //! The arrays of an indexed type, stored as the kernels read them so that a plan can share them.
 
-use num_traits::{PrimInt, ToPrimitive};
+use num_traits::PrimInt;
 
+use super::build::natural;
 use super::summary::{Interval, Spread};
 use super::{OrOverflow, Summary};
-use crate::Result;
-use crate::heap::Arc;
-use crate::ints::{Ints, converted, vectorised};
+use crate::heap::{Arc, with_room};
+use crate::ints::{Ints, Survey, converted, vectorised};
+use crate::{Error, Result};
 
 /// The number of copies in each block.
 #[derive(Clone)]
@@ -16,6 +17,24 @@ pub(crate) enum BlockLengths {
     Repeated(u64),
     /// They differ, or there are none.
     Each(Ints),
+}
+
+impl BlockLengths {
+    pub(super) fn each(blocks: &[impl PrimInt]) -> Result<Self> {
+        let (narrow, bits) = converted(blocks.iter(), |block| {
+            let length = block.to_i64().unwrap_or(-1);
+            (length as i32, length as u64)
+        })?;
+        if bits >> 31 == 0 {
+            return Ok(Self::Each(Ints::Narrow(narrow)));
+        }
+        drop(narrow);
+        let mut lengths = with_room(blocks.len())?;
+        for &block in blocks {
+            lengths.push(natural("block length", block)? as i64);
+        }
+        Ints::collect(lengths.iter().copied()).map(Self::Each)
+    }
 }
 
 pub(crate) struct List {
@@ -35,13 +54,20 @@ impl List {
         };
         let head = head.to_i64().or_overflow(what)?;
         let first = head.checked_mul(scale).or_overflow(what)?;
-
-        let exact = |d: &_| ToPrimitive::to_i64(d)?.checked_mul(scale)?.checked_sub(first);
         let distances = match moderate_distances(displacements, head, scale)? {
             Some(distances) => Ints::Narrow(distances),
             None => {
-                displacements.iter().all(|d| exact(d).is_some()).then_some(()).or_overflow(what)?;
-                Ints::collect(displacements.iter().map(|d| exact(d).unwrap_or(0)))?
+                let (wide, overflows) =
+                    converted(displacements.iter().enumerate(), |(index, displacement)| {
+                        let value = if index == 0 { Some(head) } else { displacement.to_i64() };
+                        let distance = value.and_then(|value| value.checked_mul(scale)?.checked_sub(first));
+                        (distance.unwrap_or(0), distance.is_none().into())
+                    })?;
+                (overflows == 0).ok_or(Error::Overflow { what })?;
+                match wide.iter().all(|&distance| i32::try_from(distance).is_ok()) {
+                    true => Ints::collect(wide.iter().copied())?,
+                    false => Ints::Wide(wide),
+                }
             }
         };
         Ok(Self { blocks, first, distances })
@@ -69,6 +95,7 @@ impl List {
         let count = match &self.blocks {
             _ if self.len() == 0 => 0,
             BlockLengths::Same(count) | BlockLengths::Repeated(count) => *count,
+            BlockLengths::Each(blocks) if blocks.iter().all(|block| block == 0) => 0,
             BlockLengths::Each(blocks) => return summary.spread(&self.spread_of_unequal(blocks, summary)?),
         };
         summary.repeat(super::Loop { count, stride: summary.bounds.extent() })?;
@@ -76,66 +103,50 @@ impl List {
     }
 
     fn spread_of_equal(&self, block: &Summary) -> Option<Spread> {
-        let (start, end) = self.distances.extremes();
+        let Survey { low, high, bits, steps } = self.distances.survey(block.ends.length());
         let spread = Spread {
             copies: self.len() as u64,
-            extremes: Interval { start, end },
+            extremes: Interval { start: low, end: high },
             ends: Interval { start: 0, end: self.distances.get(self.len() - 1) },
-            distance_bits: self.distances.bits(),
-            joins: self.distances.count_steps_of(block.ends.length()) as u64,
+            distance_bits: bits,
+            joins: steps as u64,
         };
         spread.shifted(self.first)
     }
 
+    /// Some block must have a copy.
     fn spread_of_unequal(&self, blocks: &Ints, child: &Summary) -> Option<Spread> {
-        let (extent, joining, (shortest, longest)) =
-            (child.bounds.extent(), child.ends.length(), blocks.extremes());
-        let is_moderate = |(low, high): (i64, i64)| {
-            let reach = extent.saturating_mul(longest);
-            [low, high, reach, joining].iter().all(|value| value.unsigned_abs() < 1 << 29)
+        let (extent, joining) = (child.bounds.extent(), child.ends.length());
+        let moderate = match (&self.distances, blocks) {
+            (Ints::Narrow(starts), Ints::Narrow(lengths)) => vectorised(
+                #[inline(always)]
+                || spread_of_moderate_blocks(starts, lengths, extent, joining),
+            ),
+            _ => None,
         };
-        let copies = blocks.sum()?.try_into().ok()?;
-        let spread = match (&self.distances, blocks) {
-            (Ints::Narrow(starts), Ints::Narrow(blocks))
-                if shortest > 0 && is_moderate(self.distances.extremes()) =>
-            {
-                let filled =
-                    |skipped: usize| starts[skipped..].iter().copied().zip(blocks[skipped..].iter().copied());
-                vectorised(
-                    #[inline(always)]
-                    || spread_of_blocks(filled(0), filled(1), copies, extent as i32, joining as i32),
-                )
-            }
-            _ => {
-                let all = self.distances.iter().zip(blocks.iter());
-                let filled =
-                    all.filter(|&(_, block)| block > 0).map(|(start, block)| (start.into(), block.into()));
-                spread_of_blocks::<i128>(
-                    filled.clone(),
-                    filled.skip(1),
-                    copies,
-                    extent.into(),
-                    joining.into(),
-                )
-            }
-        };
-        spread?.shifted(self.first)
+        let (mut spread, filled) =
+            moderate.or_else(|| spread_of_blocks(&self.distances, blocks, extent, joining))?;
+        let within_blocks = spread.copies - filled;
+        spread.distance_bits |= if within_blocks > 0 { extent } else { 0 };
+        spread.joins += if extent == joining { within_blocks } else { 0 };
+        spread.shifted(self.first)
     }
 }
 
-/// The distances from `head` in one vectorised pass, unless a displacement might need more than 31 bits.
+/// The distances from `head` in one vectorised pass, unless one might need more than 31 bits.
 fn moderate_distances(displacements: &[impl PrimInt], head: i64, scale: i64) -> Result<Option<Arc<[i32]>>> {
-    let Some(limit) = scale.unsigned_abs().checked_next_power_of_two().map(|scale| (1 << 30) / scale) else {
+    // Near such a head, neither a difference nor a byte offset can overflow.
+    if head.unsigned_abs().saturating_mul(scale.unsigned_abs().max(1)) >> 62 != 0
+        || scale.unsigned_abs() > 1 << 30
+    {
         return Ok(None);
-    };
+    }
+    let limit = (1 << 30) >> scale.unsigned_abs().next_power_of_two().ilog2();
     let (distances, bits) = converted(displacements.iter(), move |displacement| {
-        let value = displacement.to_i64().unwrap_or(i64::MAX);
-        (
-            (value as i32).wrapping_sub(head as i32).wrapping_mul(scale as i32),
-            (value as u64).wrapping_add(limit),
-        )
+        let steps = displacement.to_i64().unwrap_or(i64::MAX).wrapping_sub(head);
+        ((steps as i32).wrapping_mul(scale as i32), (steps as u64).wrapping_add(limit))
     })?;
-    Ok((bits < 2 * limit).then_some(distances))
+    Ok((bits < 2 * limit && distances[0] == 0).then_some(distances))
 }
 
 impl Spread {
@@ -145,32 +156,55 @@ impl Spread {
     }
 }
 
-/// `blocks` are starts with lengths, of which none is zero, and `later` are all but the first. A copy `joining`
-/// bytes after another continues it. No offset of a copy may overflow `T`, so the loops can be vectorised.
+/// The spread of blocks of copies `extent` apart, and the number of blocks that have any. A copy `joining` bytes
+/// after another continues it. The joins and distances within a block are left out.
+fn spread_of_blocks(starts: &Ints, lengths: &Ints, extent: i64, joining: i64) -> Option<(Spread, u64)> {
+    let mut blocks = starts.iter().zip(lengths.iter()).filter(|&(_, length)| length > 0).peekable();
+    let (mut spread, mut filled) =
+        (Spread { copies: lengths.sum()? as u64, ..Spread::at(blocks.peek()?.0) }, 0);
+    for (start, length) in blocks {
+        let last = start.checked_add(extent.checked_mul(length - 1)?)?;
+        spread.extremes.start = spread.extremes.start.min(start.min(last));
+        spread.extremes.end = spread.extremes.end.max(start.max(last));
+        spread.distance_bits |= start ^ spread.ends.start;
+        spread.joins += u64::from(filled > 0 && spread.ends.end.checked_add(joining) == Some(start));
+        (spread.ends.end, filled) = (last, filled + 1);
+    }
+    Some((spread, filled))
+}
+
+/// [`spread_of_blocks`] in one vectorised pass, unless a block is empty or a number needs more than 30 bits.
 #[inline(always)]
-fn spread_of_blocks<T: PrimInt>(
-    blocks: impl Iterator<Item = (T, T)> + Clone,
-    later: impl Iterator<Item = (T, T)>,
-    copies: u64,
-    extent: T,
-    joining: T,
-) -> Option<Spread> {
-    let last_of = |(start, length): (T, T)| start + (length - T::one()) * extent;
-    let (first, last) = (blocks.clone().next()?.0, last_of(blocks.clone().last()?));
-    let (mut low, mut high, mut differing_bits, mut block_count, mut joins) = (first, first, T::zero(), 0, 0);
-    for block in blocks.clone() {
-        (low, high) = (low.min(block.0.min(last_of(block))), high.max(block.0.max(last_of(block))));
-        (differing_bits, block_count) = (differing_bits | (block.0 ^ first), block_count + 1);
+fn spread_of_moderate_blocks(
+    starts: &[i32],
+    lengths: &[i32],
+    extent: i64,
+    joining: i64,
+) -> Option<(Spread, u64)> {
+    let last_of = |start: i32, length: i32| start.wrapping_add((length - 1).wrapping_mul(extent as i32));
+    let (start, length) = (*starts.last()?, *lengths.last()?);
+    let last = last_of(start, length);
+    let (mut low, mut high, mut start_bits) = (start.min(last), start.max(last), start);
+    let (mut step_bits, mut copies, mut joins) = (length - 1, length as u32, 0u32);
+    for ((&start, &length), &next) in starts.iter().zip(lengths).zip(&starts[1..]) {
+        let last = last_of(start, length);
+        (low, high) = (low.min(start.min(last)), high.max(start.max(last)));
+        (start_bits, step_bits) = (start_bits | start, step_bits | (length - 1));
+        copies = copies.wrapping_add(length as u32);
+        joins = joins.wrapping_add(u32::from(last.wrapping_add(joining as i32) == next));
     }
-    for (block, next) in blocks.clone().zip(later) {
-        joins += u64::from(last_of(block) + joining == next.0);
-    }
-    let within_blocks = copies - block_count;
-    Some(Spread {
-        copies,
-        extremes: Interval { start: low.to_i64()?, end: high.to_i64()? },
-        ends: Interval { start: first.to_i64()?, end: last.to_i64()? },
-        distance_bits: (differing_bits | if within_blocks > 0 { extent } else { T::zero() }).to_i64()?,
-        joins: joins + if extent == joining { within_blocks } else { 0 },
-    })
+    // An empty block makes these bits negative. Otherwise they are at least the steps in the longest block.
+    let longest = i64::from(u32::try_from(step_bits).ok()?) + 1;
+    let is_moderate = |value: i64| value.unsigned_abs() < 1 << 30;
+    let is_exact =
+        [low.into(), high.into(), extent.saturating_mul(longest), joining].into_iter().all(is_moderate)
+            && longest.saturating_mul(starts.len() as i64) <= u32::MAX.into();
+    let spread = Spread {
+        copies: copies.into(),
+        extremes: Interval { start: low.into(), end: high.into() },
+        ends: Interval { start: 0, end: last.into() },
+        distance_bits: start_bits.into(),
+        joins: joins.into(),
+    };
+    is_exact.then_some((spread, starts.len() as u64))
 }

@@ -1,6 +1,6 @@
 //! Finds the element that holds a given byte of the packed stream.
 
-use super::{Node, Placement};
+use super::{Members, Node, Placement};
 use crate::abi::Element;
 
 /// A place in the stream of any number of items.
@@ -8,14 +8,34 @@ pub(crate) struct Location {
     pub element: Element,
     /// The bytes of that element before the place.
     pub within: u64,
-    /// The scalars in all earlier elements.
-    pub scalars_before: u64,
 }
 
 impl Node {
-    /// The type must have data. Displacements play no part, so only structs need a search.
-    pub fn locate(&self, mut offset: u64) -> Location {
-        let (mut node, mut scalars_before) = (self, 0);
+    /// The type must have data.
+    pub fn locate(&self, offset: u64) -> Location {
+        self.descend(offset, |_, _| {}, |_, _| {})
+    }
+
+    /// The scalars in all elements before the one that holds byte `offset`. The type must have data.
+    pub fn scalars_before(&self, offset: u64) -> u64 {
+        let (mut in_items, mut in_members) = (0, 0);
+        self.descend(
+            offset,
+            |node, items| in_items += items * node.summary.scalars,
+            |members, index| in_members += members.scalars_before(index),
+        );
+        in_items + in_members
+    }
+
+    /// Reports the items and the members that it passes. Displacements play no part, so only structs need a search.
+    #[inline(always)]
+    fn descend(
+        &self,
+        mut offset: u64,
+        mut pass_items: impl FnMut(&Self, u64),
+        mut pass_members: impl FnMut(&Members, usize),
+    ) -> Location {
+        let mut node = self;
         loop {
             // A 64-bit division is a call on 32-bit machines, and slow on some others.
             let items = match (u32::try_from(offset), u32::try_from(node.size())) {
@@ -23,16 +43,16 @@ impl Node {
                 (Ok(offset), Ok(size)) => (offset / size).into(),
                 _ => offset / node.size(),
             };
-            (scalars_before, offset) =
-                (scalars_before + items * node.summary.scalars, offset - items * node.size());
+            pass_items(node, items);
+            offset -= items * node.size();
             node = match &node.placement {
-                &Placement::Element(element) => return Location { element, within: offset, scalars_before },
+                &Placement::Element(element) => return Location { element, within: offset },
                 Placement::Grid { child, .. } | Placement::List { child, .. } => child,
                 Placement::Struct(members) => {
-                    let member = &members[members.partition_point(|m| m.bytes_before <= offset) - 1];
-                    offset -= member.bytes_before;
-                    scalars_before += member.scalars_before;
-                    &member.child
+                    let index = members.partition_point(|m| m.bytes_before <= offset) - 1;
+                    pass_members(members, index);
+                    offset -= members[index].bytes_before;
+                    &members[index].child
                 }
             };
         }

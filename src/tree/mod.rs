@@ -9,8 +9,10 @@ mod constructor;
 mod distinct;
 mod fingerprint;
 pub(crate) mod flat;
+mod free;
 mod list;
 mod locate;
+mod members;
 mod notation;
 mod retarget;
 mod summary;
@@ -23,6 +25,7 @@ pub use bounds::BoundsPolicy;
 pub(crate) use build::Measure;
 pub use constructor::Constructor;
 pub(crate) use list::{BlockLengths, List};
+pub(crate) use members::{Member, Members};
 pub use notation::ParseError;
 pub(crate) use notation::parse;
 pub(crate) use summary::Summary;
@@ -31,7 +34,9 @@ use crate::abi::{Abi, Element};
 use crate::heap::Arc;
 
 /// The deepest nesting of constructors that is accepted.
-pub const MAX_DEPTH: usize = 256;
+pub const MAX_DEPTH: usize = 2048;
+
+const SIZE_OR_BOUND: &str = "the type's size or a bound";
 
 /// The machine and the rules for bounds that a type is built for. A derived type inherits its child's.
 ///
@@ -70,6 +75,7 @@ pub(crate) struct Node {
     /// The most nodes between this one and an element, which has depth zero.
     pub depth: usize,
     call: constructor::Call,
+    next_to_free: free::Waiting,
 }
 
 /// Where a node puts its children. All distances are in bytes.
@@ -86,22 +92,13 @@ pub(crate) enum Placement {
         list: List,
         child: Arc<Node>,
     },
-    Struct(Vec<Member>),
+    Struct(Members),
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Loop {
     pub count: u64,
     pub stride: i64,
-}
-
-pub(crate) struct Member {
-    pub block: u64,
-    pub offset: i64,
-    pub child: Arc<Node>,
-    /// The packed bytes and the scalars in all earlier members.
-    pub bytes_before: u64,
-    scalars_before: u64,
 }
 
 impl Node {
@@ -113,6 +110,12 @@ impl Node {
     #[inline]
     pub fn extent(&self) -> i64 {
         self.summary.bounds.extent()
+    }
+
+    /// The node's address, mixed so that the high bits depend on all of it.
+    #[inline]
+    fn address_hash(&self) -> u64 {
+        (std::ptr::from_ref(self).addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::distinct::{Distinct, Part};
 use super::{Dialect, Node};
 use crate::abi::{Abi, Class, Element, Parts};
-use crate::heap::Arc;
+use crate::heap::{Arc, try_push, with_room};
 use crate::{Error, Result};
 
 impl Node {
@@ -12,8 +12,8 @@ impl Node {
         if dialect == root.dialect {
             return Ok(root.clone());
         }
-        let parts = Distinct::of(root);
-        let mut elements: Vec<Option<Arc<Self>>> = vec![None; Element::ALL.len()];
+        let parts = Distinct::of(root)?;
+        let mut elements = [const { None::<Arc<Self>> }; Element::ALL.len()];
         let mut counterpart = |node: &Self, derived: &[Arc<Self>]| match parts.part(node) {
             Part::Derived(position) => Ok(derived[position].clone()),
             Part::Element(element) => match &mut elements[element as usize] {
@@ -24,12 +24,11 @@ impl Node {
                 }
             },
         };
-        let mut derived = Vec::new();
+        let (mut derived, mut children) = (with_room(parts.nodes.len())?, Vec::new());
         for node in &parts.nodes {
-            let children =
-                node.children().map(|child| counterpart(child, &derived)).collect::<Result<_>>()?;
-            let call = node.constructor().map(drop).with_children(children);
-            derived.push(with_bounds_of(node, Self::build(&call, dialect)?)?);
+            children.clear();
+            node.children().try_for_each(|child| try_push(&mut children, counterpart(child, &derived)?))?;
+            derived.push(with_bounds_of(node, Self::build(&node.constructor()?, &children, dialect)?)?);
         }
         counterpart(root, &derived)
     }

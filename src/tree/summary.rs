@@ -15,8 +15,9 @@ pub(crate) struct Summary {
     pub scalars: u64,
     /// Maximal runs of bytes that are adjacent both in memory and in the stream.
     pub segments: u64,
-    /// The size of the description, for estimates: one for each node, entry of a list and member of a struct.
-    /// A child counts at each use, except in consecutive members, and the total stops at [`MOST_ENTRIES`].
+    /// The size of the description, for estimates: one for each node, entry of a list, member of a struct and
+    /// dimension of a subarray. A child counts at each use, except in consecutive members, and the total
+    /// stops at [`MOST_ENTRIES`].
     pub entries: u64,
     /// From the lowest data byte to the end of the highest.
     pub data: Interval,
@@ -129,7 +130,7 @@ impl Summary {
         self.size > 0 && self.ends.length() == distance
     }
 
-    // These three work in place, because copying a summary that was just written stalls the processor.
+    // These work in place, because copying a summary that was just written stalls the processor.
 
     /// Becomes the copies of this type that `spread` describes; there is at least one.
     #[inline]
@@ -148,31 +149,75 @@ impl Summary {
         Some(())
     }
 
+    /// Becomes no copies of this type, whose description remains.
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        *self = Self { entries: self.entries, ..Self::EMPTY };
+    }
+
     #[inline]
     pub(super) fn repeat(&mut self, level: Loop) -> Option<()> {
         match level.count {
-            0 => *self = Self::EMPTY,
+            0 => self.clear(),
             1 => {}
             _ => self.spread(&Spread::of_loop(level, self)?)?,
         }
         Some(())
     }
 
-    /// Becomes this type followed by `next`.
-    #[inline]
-    pub(super) fn append(&mut self, next: &Self, policy: BoundsPolicy) -> Option<()> {
-        self.bounds.merge(&next.bounds, policy)?;
-        if self.size == 0 {
-            *self = Self { bounds: self.bounds, ..*next };
-        } else if next.size > 0 {
-            self.size = self.size.checked_add(next.size)?;
-            self.scalars += next.scalars;
-            self.segments += next.segments - u64::from(self.ends.end == next.ends.start);
-            self.data = self.data.hull(next.data)?;
-            self.ends.end = next.ends.end;
-            self.elements = self.elements.union(next.elements);
-            self.alignment = self.alignment.and(next.alignment);
+    /// Extends the stream by `copies` of `child`, one extent apart, from the first origin in `ends` to the
+    /// last. [`Self::enclose`] must follow, and fails if the ends have wrapped.
+    #[inline(always)]
+    pub(super) fn append(&mut self, child: &Self, copies: u64, ends: Interval) -> Option<()> {
+        if child.size == 0 {
+            return Some(());
+        }
+        let (start, is_first) = (ends.start.wrapping_add(child.ends.start), self.size == 0);
+        self.size = self.size.checked_add(child.size.checked_mul(copies)?)?;
+        let joins = if child.joins_at(child.bounds.extent()) { copies - 1 } else { 0 };
+        self.scalars += child.scalars * copies;
+        self.segments += child.segments * copies - joins - u64::from(!is_first && self.ends.end == start);
+        if is_first {
+            self.ends.start = start;
+        }
+        self.ends.end = ends.end.wrapping_add(child.ends.end);
+        Some(())
+    }
+
+    /// Takes in the bounds, the elements and the alignment of copies of `child`, in any order. The arguments
+    /// are as in a [`Spread`].
+    pub(super) fn enclose(
+        &mut self,
+        child: &Self,
+        extremes: Interval,
+        distance_bits: i64,
+        policy: BoundsPolicy,
+    ) -> Option<()> {
+        let mut bounds = child.bounds;
+        bounds.spread(extremes)?;
+        self.bounds.merge(&bounds, policy)?;
+        if child.size > 0 {
+            let data = child.data.plus(extremes)?;
+            self.data = if self.data.length() == 0 { data } else { self.data.hull(data)? };
+            self.elements = self.elements.union(child.elements);
+            self.alignment = self.alignment.and(child.alignment.spread(extremes.start, distance_bits));
         }
         Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::MOST_ENTRIES;
+    use crate::Datatype;
+
+    #[test]
+    fn entries_count_the_description() {
+        let entries = |text: &str| text.parse::<Datatype>().unwrap().tree.summary.entries;
+        assert_eq!(entries("vector(0,2,3,blkindx(1,[0,5,7],u8))"), 6);
+        assert_eq!(entries("t=contig(9,u8); struct([1,1,1,1],[0,0,0,0],[t,t,u8,t])"), 10);
+        let doubling =
+            (1..=40).map(|level| format!("t{level}=struct([0,0,0],[0,0,0],[t{0},u8,t{0}]);", level - 1));
+        assert_eq!(entries(&format!("t0=u8;{}", String::from_iter(doubling))), MOST_ENTRIES);
     }
 }

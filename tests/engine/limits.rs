@@ -1,11 +1,12 @@
 //! Extreme but legal types, careless transfers, and threads.
 
+use std::assert_matches;
 use std::sync::Barrier;
 use std::thread;
 
-use dtpack::{Datatype, Dialect, Direction, Element, Error, Isa, MAX_DEPTH, Op, Order};
+use dtpack::{Abi, Datatype, Dialect, Direction, Element, Error, Isa, MAX_DEPTH, Op, Order};
 use dtpack_oracle::spec::*;
-use dtpack_oracle::{Domain, Family, Spec, Typemap, cases, for_all};
+use dtpack_oracle::{Case, Domain, Family, Spec, Typemap, cases, check, for_all};
 
 use crate::bad_arguments::extreme_calls;
 
@@ -23,7 +24,7 @@ const NESTINGS: [fn(&Spec, i64) -> Spec; 7] = [
     |child, _| subarray(Order::C, &[1], &[1], &[0], child),
     |child, level| structure(&[1, 1], &[0, 2 * level + 2], &[child.clone(), basic(Element::U8)]),
     |child, _| structure(&[1, 1], &[0, 2], &[basic(Element::U8), child.clone()]),
-    |child, level| match level % 32 {
+    |child, level| match level % (MAX_DEPTH as i64 / 8) {
         0 => hvector(2, 1, 7 * level + 3, child),
         _ => structure(&[1, 1], &[3, 0], &[child.clone(), basic(Element::U8)]),
     },
@@ -58,6 +59,48 @@ fn the_deepest_types_work_on_a_small_stack() {
                 assert_eq!(items.segments(0).unwrap().count(), map.segments().len());
             }
         });
+    }
+}
+
+#[test]
+fn the_deepest_types_are_described_and_freed_on_a_small_stack() {
+    for nest in NESTINGS {
+        let dialect = Dialect::NATIVE;
+        let spec = (0..MAX_DEPTH as i64).fold(basic(Element::U8), |child, level| nest(&child, level));
+        let datatype = spec.build(dialect).unwrap();
+        on_a_small_stack(move || {
+            let (text, signature) = (datatype.to_string(), datatype.signature(1).unwrap());
+            let foreign = datatype.for_abi(Abi::I686).unwrap();
+            for again in [dialect.parse(&text).unwrap(), Datatype::unflatten(&foreign.flatten()).unwrap()] {
+                assert!(again.to_string() == text && again.can_receive(1, signature));
+            }
+            assert_eq!(datatype.elements_in(datatype.size() - 1), Some(signature.elements() - 1));
+            assert!(format!("{:?}", datatype.constructor()).len() < 300);
+        });
+    }
+    on_a_small_stack(|| {
+        let deepest = (0..MAX_DEPTH).try_fold(Datatype::of::<u16>(), |child, _| Datatype::contig(1, &child));
+        assert_matches!(
+            deepest.unwrap().items(1).check_alignment(1),
+            Err(Error::Misaligned { needed: 2, .. })
+        );
+    });
+}
+
+#[test]
+fn a_struct_of_many_members_and_many_children_is_summarised_exactly() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for kinds in [1, 5, 40, 1000] {
+        let child =
+            |kind: usize| vector(kind as i64 % 3, 1, 2, &basic(Element::ALL[kind % Element::ALL.len()]));
+        let children = Vec::from_iter((1..=kinds).map(child));
+        let members = Vec::from_iter((0..500).map(|_| children[rng.usize(..kinds)].clone()));
+        let blocks = Vec::from_iter((0..500).map(|_| rng.i64(0..3)));
+        let offsets = Vec::from_iter((0..500).map(|_| 16 * rng.i64(-500..500)));
+        let case = Case::new(structure(&blocks, &offsets, &members), 2);
+        for check in [check::bounds, check::element_counts, check::alignment, check::segments] {
+            check(&case);
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod allocation;
 mod bad_arguments;
 mod checkers;
+mod cursors;
 mod known_faults;
 mod limits;
 mod parallel;
@@ -11,3 +12,4 @@ mod reach;
 mod seeds;
 mod transfers;
 mod uncached;
+mod untrusted;

@@ -78,7 +78,7 @@ static void deep_nesting(void) {
     int depth = 0, copy;
     for (; depth < 100000 && yaksa_type_create_hvector(1, 1, 8, type, NULL, &next) == YAKSA_SUCCESS; depth++)
         type = next;
-    CHECK(depth == 256 && strstr(dtpack_last_error(), "nested"));
+    CHECK(depth == 2048 && strstr(dtpack_last_error(), "nested"));
     CHECK(PACK(packed, 1, type, 0, &copy, 4) == 4 && copy == 5);
 }
 

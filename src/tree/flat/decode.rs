@@ -1,14 +1,12 @@
 //! Rebuilds a type through the checked constructors, trusting nothing that it reads.
 
-use std::iter;
-
 use smallvec::SmallVec;
 
 use super::header::verified_body;
 use super::{BLOCK, CYCLIC, FIRST_RECORD, GROUP, ORDERS, POLICIES, UNDISTRIBUTED};
 use crate::abi::{Abi, Element};
 use crate::heap::Arc;
-use crate::heap::try_collect;
+use crate::heap::{try_grow, with_room};
 use crate::tree::arguments::{ArgumentSource, Kind};
 use crate::tree::{Constructor, Dialect, Distribution, Node, Order};
 use crate::{Error, Result};
@@ -21,12 +19,18 @@ pub(crate) fn unflatten(flat: &[u8]) -> Result<Arc<Node>> {
     let dialect =
         Dialect { abi: body.machine()?, bounds: body.choice(&POLICIES, "a bounds policy is unknown")? };
     let mut known = Known { dialect, elements: SmallVec::new(), records: SmallVec::new() };
+    let mut children = SmallVec::<_, 4>::new();
     for _ in 0..body.length()? {
         let kind = body.choice(&Kind::ALL, "a constructor is unknown")?;
         let call = body.call(kind)?;
         let child_count = if let Constructor::Struct { blocks, .. } = &call { blocks.len() } else { 1 };
-        let children = (0..child_count).map(|_| known.resolve(body.unsigned()?)).collect::<Result<_>>()?;
-        known.records.push(Node::build(&call.with_children(children), dialect)?);
+        children.clear();
+        try_grow(&mut children, child_count)?;
+        for _ in 0..child_count {
+            children.push(known.resolve(body.unsigned()?)?);
+        }
+        try_grow(&mut known.records, 1)?;
+        known.records.push(Node::build(&call, &children, dialect)?);
     }
     let root = known.resolve(body.unsigned()?)?;
     if body.0.is_empty() {
@@ -53,6 +57,7 @@ impl Known {
             return Ok(node.clone());
         }
         let node = Node::basic(element, self.dialect)?;
+        try_grow(&mut self.elements, 1)?;
         self.elements.push((element, node.clone()));
         Ok(node)
     }
@@ -100,7 +105,7 @@ impl<'a> Body<'a> {
 
     fn list(&mut self, mut restore: impl FnMut(i64) -> i64) -> Result<Vec<i64>> {
         let length = self.length()?;
-        let mut list = try_collect(length, iter::empty())?;
+        let mut list = with_room(length)?;
         while list.len() < length {
             let (base, count) = (self.number()?, GROUP.min(length - list.len()));
             let entry = |excess| restore(base.wrapping_add(excess));
@@ -157,6 +162,11 @@ impl ArgumentSource for Body<'_> {
     }
 
     fn distributions(&mut self) -> Result<Vec<Distribution>> {
-        (0..self.length()?).map(|_| self.distribution()).collect()
+        let length = self.length()?;
+        let mut each = with_room(length)?;
+        for _ in 0..length {
+            each.push(self.distribution()?);
+        }
+        Ok(each)
     }
 }

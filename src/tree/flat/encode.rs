@@ -2,25 +2,28 @@
 
 use super::header::{HEADER_LEN, seal};
 use super::{BLOCK, CYCLIC, FIRST_RECORD, GROUP, ORDERS, POLICIES, UNDISTRIBUTED};
+use crate::heap::with_room;
 use crate::ints::Ints;
 use crate::tree::arguments::{Argument, Kind};
 use crate::tree::constructor::{Call, exact_division};
 use crate::tree::distinct::{Distinct, Part};
 use crate::tree::{BlockLengths, Distribution, List, Measure, Node, Placement};
+use crate::{Error, Result};
 
 impl Node {
-    pub fn flatten(&self) -> Vec<u8> {
-        let mut flat = Vec::with_capacity(128);
+    pub fn flatten(&self) -> Result<Vec<u8>> {
+        let mut flat = with_room(128)?;
         flat.resize(HEADER_LEN, 0);
-        flat.body(self);
+        let mut written = Written(Ok(flat));
+        written.body(self)?;
+        let mut flat = written.0?;
         seal(&mut flat);
-        flat
+        Ok(flat)
     }
 
-    pub fn flat_size(&self) -> usize {
+    pub fn flat_size(&self) -> Result<usize> {
         let mut size = Size(HEADER_LEN);
-        size.body(self);
-        size.0
+        size.body(self).map(|()| size.0)
     }
 }
 
@@ -30,17 +33,18 @@ trait Sink: Sized {
     /// Each value's excess over `base`, in `WIDTH` bytes.
     fn excesses<const WIDTH: usize>(&mut self, values: &[i64], base: i64);
 
-    fn body(&mut self, root: &Node) {
-        let (parts, machine) = (Distinct::of(root), root.dialect.abi.name());
+    fn body(&mut self, root: &Node) -> Result<()> {
+        let (parts, machine) = (Distinct::of(root)?, root.dialect.abi.name());
         self.unsigned(machine.len() as u64);
         machine.bytes().for_each(|byte| self.byte(byte));
         self.choice(&POLICIES, root.dialect.bounds);
         self.unsigned(parts.nodes.len() as u64);
         for node in &parts.nodes {
-            self.call(node);
+            self.call(node)?;
             node.children().for_each(|child| self.reference(parts.part(child)));
         }
         self.reference(parts.part(root));
+        Ok(())
     }
 
     fn reference(&mut self, part: Part) {
@@ -50,13 +54,14 @@ trait Sink: Sized {
         });
     }
 
-    fn call(&mut self, node: &Node) {
+    fn call(&mut self, node: &Node) -> Result<()> {
         if let (Call::Indexed { measure, erased: None }, Placement::List { list, child }) =
             (&node.call, &node.placement)
         {
-            return self.indexed_in_place(list, *measure, child);
+            self.indexed_in_place(list, *measure, child);
+            return Ok(());
         }
-        let call = node.constructor();
+        let call = node.constructor()?;
         let (kind, arguments) = call.arguments();
         self.unsigned(kind as u64);
         for argument in arguments {
@@ -68,6 +73,7 @@ trait Sink: Sized {
                 Argument::Distributions(each) => self.distributions(each),
             }
         }
+        Ok(())
     }
 
     /// Spares a long list the copy, and the division of each entry, that [`Node::constructor`] makes.
@@ -153,15 +159,32 @@ trait Sink: Sized {
     }
 }
 
-impl Sink for Vec<u8> {
+/// The bytes so far, or the first failure to make room for more.
+struct Written(Result<Vec<u8>>);
+
+impl Written {
+    #[inline]
+    fn with_room_for(&mut self, more: usize) -> Option<&mut Vec<u8>> {
+        let flat = self.0.as_mut().ok()?;
+        if flat.try_reserve(more).is_err() {
+            self.0 = Err(Error::OutOfMemory { length: flat.len() + more });
+        }
+        self.0.as_mut().ok()
+    }
+}
+
+impl Sink for Written {
     fn byte(&mut self, byte: u8) {
-        self.push(byte);
+        if let Some(flat) = self.with_room_for(1) {
+            flat.push(byte);
+        }
     }
 
     fn excesses<const WIDTH: usize>(&mut self, values: &[i64], base: i64) {
-        let start = self.len();
-        self.resize(start + WIDTH * values.len(), 0);
-        for (bytes, value) in self[start..].as_chunks_mut::<WIDTH>().0.iter_mut().zip(values) {
+        let Some(flat) = self.with_room_for(WIDTH * values.len()) else { return };
+        let start = flat.len();
+        flat.resize(start + WIDTH * values.len(), 0);
+        for (bytes, value) in flat[start..].as_chunks_mut::<WIDTH>().0.iter_mut().zip(values) {
             bytes.copy_from_slice(&value.wrapping_sub(base).to_le_bytes()[..WIDTH]);
         }
     }

@@ -131,7 +131,7 @@ impl Parser<'_> {
             return Ok(None);
         }
         self.scanner.close_call()?;
-        let built = Node::build(&open.call.with_children(open.children), self.dialect);
+        let built = Node::build(&open.call, &open.children, self.dialect);
         built.map(Some).map_err(|error| self.scanner.error_at(open.position, error))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use crate::heap::or_abort;
 use crate::tree::arguments::{Argument, Kind};
 use crate::tree::distinct::{Distinct, Part};
 use crate::tree::{BoundsPolicy, Distribution, Node, Order, Placement};
@@ -11,7 +12,7 @@ const REPEATABLE_WORDS: usize = 24;
 
 impl Display for Node {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let parts = Distinct::of(self);
+        let parts = or_abort(Distinct::of(self));
         let printer = Printer { labels: labels(&parts), parts };
         for (node, label) in printer.parts.nodes.iter().zip(&printer.labels) {
             if let Some(label) = label {
@@ -53,7 +54,7 @@ fn own_words(node: &Node) -> usize {
         Argument::Numbers(list) | Argument::Displacements(list) => list.len(),
         Argument::Distributions(list) => list.len(),
     };
-    1 + node.constructor().arguments().1.iter().map(words).sum::<usize>()
+    1 + or_abort(node.constructor()).arguments().1.iter().map(words).sum::<usize>()
 }
 
 struct Printer<'a> {
@@ -92,7 +93,7 @@ impl Printer<'_> {
 
 /// Writes a call up to its first child, and returns what follows the last.
 fn open_call(f: &mut Formatter<'_>, node: &Node) -> Result<&'static str, fmt::Error> {
-    let call = node.constructor();
+    let call = or_abort(node.constructor());
     let (kind, arguments) = call.arguments();
     write!(f, "{}(", kind.name())?;
     for argument in arguments {

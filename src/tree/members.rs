@@ -1,0 +1,174 @@
+//! The members of a struct, gathered and summarised in one pass.
+//!
+//! A large struct has few distinct children. So the pass does for each member only what depends on the order
+//! of members, and works out bounds and alignment, and counts a reference, once for each child.
+
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
+use std::{ptr, slice};
+
+use smallvec::SmallVec;
+
+use super::summary::Interval;
+use super::{Dialect, Node, OrOverflow, SIZE_OR_BOUND, Summary};
+use crate::heap::{Arc, try_grow, with_room};
+use crate::{Error, Result};
+
+/// The scalars before a member are stored for one member in this many.
+const TALLY_PERIOD: usize = 64;
+
+/// The distinct children that the pass keeps track of at once.
+const OPEN_CHILDREN: usize = 16;
+
+pub(crate) struct Member {
+    pub block: u64,
+    pub offset: i64,
+    pub child: Uncounted,
+    /// The packed bytes in all earlier members.
+    pub bytes_before: u64,
+}
+
+/// A member's reference to its child, for which [`Members`] holds the count.
+pub(crate) struct Uncounted(ManuallyDrop<Arc<Node>>);
+
+impl Deref for Uncounted {
+    type Target = Arc<Node>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Arc<Node> {
+        &self.0
+    }
+}
+
+pub(crate) struct Members {
+    list: Vec<Member>,
+    /// Every child at least once. One that several members use is here twice, so its count shows it is shared.
+    children: SmallVec<Arc<Node>, 2>,
+    /// The scalars before each later period of members.
+    tallies: Box<[u64]>,
+}
+
+impl Deref for Members {
+    type Target = [Member];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Member] {
+        &self.list
+    }
+}
+
+impl<'a> IntoIterator for &'a Members {
+    type Item = &'a Member;
+    type IntoIter = slice::Iter<'a, Member>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.list.iter()
+    }
+}
+
+/// Where the members so far have put copies of one child.
+struct Uses<'a> {
+    child: &'a Arc<Node>,
+    members: usize,
+    /// The lowest origin and the highest. The start is above the end until there is a copy.
+    extremes: Interval,
+    /// A bit that is set in both may differ between origins, and the lowest such bit does.
+    ones: i64,
+    zeros: i64,
+}
+
+impl<'a> Uses<'a> {
+    fn none(child: &'a Arc<Node>) -> Self {
+        Self { child, members: 0, extremes: Interval { start: i64::MAX, end: i64::MIN }, ones: 0, zeros: 0 }
+    }
+
+    /// Adds a block that is not empty, and extends the stream in `summary` by it.
+    #[inline(always)]
+    fn add(&mut self, block: u64, offset: i64, summary: &mut Summary) -> Option<()> {
+        let (child, extent) = (&self.child.summary, self.child.extent());
+        let last = offset.checked_add(extent.checked_mul(block as i64 - 1)?)?;
+        self.extremes.start = self.extremes.start.min(offset.min(last));
+        self.extremes.end = self.extremes.end.max(offset.max(last));
+        let step = if block > 1 { extent } else { 0 };
+        (self.ones, self.zeros) = (self.ones | offset | step, self.zeros | !offset | step);
+        summary.append(child, block, Interval { start: offset, end: last })
+    }
+}
+
+impl Members {
+    /// Each entry is a block length, an offset and a child. Fills in `summary`, which starts empty.
+    /// `dialect` serves if there are no members.
+    #[inline(always)]
+    pub(super) fn gather<'a>(
+        entries: impl ExactSizeIterator<Item = Result<(u64, i64, &'a Arc<Node>)>>,
+        dialect: &mut Dialect,
+        summary: &mut Summary,
+    ) -> Result<Self> {
+        let (mut list, mut children) = (with_room(entries.len())?, SmallVec::new());
+        let mut tallies = with_room(entries.len().saturating_sub(1) / TALLY_PERIOD)?;
+        // A hash of a child's address leads to its place in `open`, unless another child has taken either.
+        let (mut open, mut places) = (SmallVec::<Uses, OPEN_CHILDREN>::new(), [0u8; 256]);
+        let mut previous = ptr::null();
+        for entry in entries {
+            let (block, offset, child) = entry?;
+            let place = &mut places[(child.address_hash() >> 56) as usize];
+            if !open.get(usize::from(*place)).is_some_and(|uses| Arc::ptr_eq(uses.child, child)) {
+                if list.is_empty() {
+                    *dialect = child.dialect;
+                }
+                (child.dialect == *dialect).ok_or(Error::MixedDialects)?;
+                if open.len() == OPEN_CHILDREN {
+                    close(&open, &mut children, summary)?;
+                    open.clear();
+                }
+                *place = open.len() as u8;
+                open.push(Uses::none(child));
+            }
+            if list.len() % TALLY_PERIOD == 0 && !list.is_empty() {
+                tallies.push(summary.scalars);
+            }
+            // SAFETY: the copy is never dropped. It is read only through `Self`, which comes to exist
+            // once `close` has put a counted reference to each child in `children`.
+            let uncounted = Uncounted(ManuallyDrop::new(unsafe { ptr::read(child) }));
+            list.push(Member { block, offset, child: uncounted, bytes_before: summary.size });
+            let described = if child.as_ptr() == previous { 0 } else { child.summary.entries };
+            (summary.entries, previous) = (summary.entries.saturating_add(1 + described), child.as_ptr());
+            let uses = &mut open[usize::from(*place)];
+            uses.members += 1;
+            if block > 0 {
+                uses.add(block, offset, summary).or_overflow(SIZE_OR_BOUND)?;
+            }
+        }
+        close(&open, &mut children, summary)?;
+        Ok(Self { list, children, tallies: tallies.into_boxed_slice() })
+    }
+
+    /// The members' types, each at least once.
+    pub(super) fn children(&self) -> &[Arc<Node>] {
+        &self.children
+    }
+
+    pub(super) fn into_children(self) -> impl Iterator<Item = Arc<Node>> {
+        self.children.into_iter()
+    }
+
+    /// The scalars in all members before that at `index`.
+    pub(super) fn scalars_before(&self, index: usize) -> u64 {
+        let period = index / TALLY_PERIOD;
+        let since = self[period * TALLY_PERIOD..index].iter().map(|m| m.block * m.child.summary.scalars);
+        period.checked_sub(1).map_or(0, |earlier| self.tallies[earlier]) + since.sum::<u64>()
+    }
+}
+
+/// Takes hold of the children in `open`, and makes `summary` enclose their copies.
+fn close(open: &[Uses], children: &mut SmallVec<Arc<Node>, 2>, summary: &mut Summary) -> Result<()> {
+    try_grow(children, open.iter().map(|uses| uses.members.min(2)).sum())?;
+    for &Uses { child, members, extremes, ones, zeros } in open {
+        (0..members.min(2)).for_each(|_| children.push(child.clone()));
+        if extremes.start <= extremes.end {
+            let enclosed = summary.enclose(&child.summary, extremes, ones & zeros, child.dialect.bounds);
+            enclosed.or_overflow(SIZE_OR_BOUND)?;
+        }
+    }
+    Ok(())
+}
