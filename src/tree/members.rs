@@ -5,7 +5,7 @@
 
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
-use std::{ptr, slice};
+use std::{hint, ptr, slice};
 
 use smallvec::SmallVec;
 
@@ -112,18 +112,23 @@ impl Members {
         for entry in entries {
             let (block, offset, child) = entry?;
             let place = &mut places[(child.address_hash() >> 56) as usize];
-            if !open.get(usize::from(*place)).is_some_and(|uses| Arc::ptr_eq(uses.child, child)) {
-                if list.is_empty() {
-                    *dialect = child.dialect;
+            let uses = match open.get_mut(usize::from(*place)) {
+                Some(uses) if Arc::ptr_eq(uses.child, child) => uses,
+                _ => {
+                    hint::cold_path();
+                    if list.is_empty() {
+                        *dialect = child.dialect;
+                    }
+                    (child.dialect == *dialect).ok_or(Error::MixedDialects)?;
+                    if open.len() == OPEN_CHILDREN {
+                        close(&open, &mut children, summary)?;
+                        open.clear();
+                    }
+                    *place = open.len() as u8;
+                    open.push(Uses::none(child));
+                    &mut open[usize::from(*place)]
                 }
-                (child.dialect == *dialect).ok_or(Error::MixedDialects)?;
-                if open.len() == OPEN_CHILDREN {
-                    close(&open, &mut children, summary)?;
-                    open.clear();
-                }
-                *place = open.len() as u8;
-                open.push(Uses::none(child));
-            }
+            };
             if list.len() % TALLY_PERIOD == 0 && !list.is_empty() {
                 tallies.push(summary.scalars);
             }
@@ -131,9 +136,8 @@ impl Members {
             // once `close` has put a counted reference to each child in `children`.
             let uncounted = Uncounted(ManuallyDrop::new(unsafe { ptr::read(child) }));
             list.push(Member { block, offset, child: uncounted, bytes_before: summary.size });
-            let described = if child.as_ptr() == previous { 0 } else { child.summary.entries };
+            let described = hint::select_unpredictable(child.as_ptr() == previous, 0, child.summary.entries);
             (summary.entries, previous) = (summary.entries.saturating_add(1 + described), child.as_ptr());
-            let uses = &mut open[usize::from(*place)];
             uses.members += 1;
             if block > 0 {
                 uses.add(block, offset, summary).or_overflow(SIZE_OR_BOUND)?;
