@@ -1,11 +1,15 @@
-//! Gives the shared library Yaksa's soname, and tells the tests which machine to compile C for.
+//! Gives the shared library Yaksa's name, and tells the tests which build they belong to.
 
 use std::env;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-env=TARGET={}", env::var("TARGET").unwrap());
-    if env::var("CARGO_CFG_TARGET_OS").unwrap() == "linux" {
-        println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libyaksa.so.0");
+    for name in ["HOST", "PROFILE", "TARGET"] {
+        println!("cargo::rustc-env={name}={}", env::var(name).unwrap());
+    }
+    match env::var("CARGO_CFG_TARGET_OS").unwrap().as_str() {
+        "linux" => println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libyaksa.so.0"),
+        "macos" => println!("cargo::rustc-cdylib-link-arg=-Wl,-install_name,@rpath/libyaksa.0.dylib"),
+        _ => {}
     }
 }

@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::{env, fs};
 
 const PACKAGE: &str = env!("CARGO_MANIFEST_DIR");
@@ -19,8 +20,26 @@ fn target_tool(setting: &str, default: &str) -> Command {
     command
 }
 
-fn library(name: &str) -> PathBuf {
-    env::current_exe().unwrap().with_file_name(name)
+/// Only Cargo knows where it put the libraries, so this asks for the build that `cargo test --workspace` has
+/// just done, and reads the report.
+fn built_files() -> Vec<PathBuf> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(PACKAGE).args(["build", "--workspace", "--test", env!("CARGO_CRATE_NAME")]);
+    cargo.args(["--profile", if env!("PROFILE") == "release" { "release" } else { "test" }]);
+    cargo.args(["--message-format", "json-render-diagnostics"]);
+    if env!("TARGET") != env!("HOST") {
+        cargo.args(["--target", env!("TARGET")]);
+    }
+    let output = cargo.output().unwrap();
+    assert!(output.status.success(), "{cargo:?}: {}", String::from_utf8_lossy(&output.stderr));
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>();
+    let mut of_library = messages.map(Result::unwrap).filter(|message| message["target"]["name"] == "yaksa");
+    serde_json::from_value(of_library.next().unwrap()["filenames"].take()).unwrap()
+}
+
+fn library(name: &str) -> &'static Path {
+    static FILES: LazyLock<Vec<PathBuf>> = LazyLock::new(built_files);
+    FILES.iter().find(|file| file.ends_with(name)).unwrap_or_else(|| panic!("no {name} in {:?}", *FILES))
 }
 
 /// The standard output of a command that must succeed without a word on standard error.
