@@ -69,9 +69,9 @@ impl Abi {
         ..*Self::X86_64
     };
 
-    /// Linux on little-endian POWER, with `-mabi=ieeelongdouble`.
+    /// Linux on little-endian POWER, with `-mabi=ieeelongdouble`, as on Fedora.
     ///
-    /// Rust has one target for both formats. Build with `--cfg dtpack_ieee_long_double` to make this one native.
+    /// Rust has one target for both formats. The one that the target's C compiler uses is native.
     pub const PPC64LE_IEEE: &Abi = &Abi {
         name: "ppc64le-ieee",
         long_double: long_double(FloatFormat::Binary128, 16, 16),
@@ -135,7 +135,7 @@ impl Abi {
             _ if linux && cfg!(all(target_arch = "s390x", target_env = "gnu")) => Self::S390X,
             _ if linux && aarch64 => Self::AARCH64,
             _ if linux && cfg!(target_arch = "arm") => Self::ARMV7,
-            _ if linux && power && cfg!(dtpack_ieee_long_double) => Self::PPC64LE_IEEE,
+            _ if linux && power && cfg!(long_double_is_binary128) => Self::PPC64LE_IEEE,
             _ if linux && power => Self::PPC64LE,
             _ if linux && cfg!(target_arch = "riscv64") => Self::RISCV64,
             _ if macos && x86_64 => Self::MACOS_X86_64,
