@@ -1,4 +1,4 @@
-//! Info objects. They exist apart from init and finalize, and only one key means anything.
+//! Info objects. They exist apart from init and finalize, and keep only what their keys mean here.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::slice;
@@ -7,12 +7,61 @@ use std::sync::atomic::{AtomicBool, AtomicU8};
 
 use crate::arguments::Out;
 use crate::fault::{Fault, Outcome, status};
+use crate::gpu;
 use crate::table::Table;
 
-const CHECK_ALIGNMENT: &CStr = c"dtpack_check_alignment";
+/// What an info's keys have said. All of it fits one byte, so that the quick path tests it at once.
+#[derive(Clone, Copy)]
+struct Settings(u8);
 
-/// What an info says about [`CHECK_ALIGNMENT`] if it says neither 0 nor 1.
-const UNSET: u8 = 2;
+impl Settings {
+    const CHECK_ALIGNMENT: u8 = 1 << 0;
+    const ALLOW_MISALIGNED: u8 = 1 << 1;
+    const GPU_DRIVER: u8 = 1 << 2;
+    const MAPPED_DEVICE: u8 = 1 << 3;
+    const INPUT_ON_GPU: u8 = 1 << 4;
+    const INPUT_ON_HOST: u8 = 1 << 5;
+    const OUTPUT_ON_GPU: u8 = 1 << 6;
+    const OUTPUT_ON_HOST: u8 = 1 << 7;
+
+    fn has_any(self, flags: u8) -> bool {
+        self.0 & flags != 0
+    }
+
+    fn alignment_request(self) -> Option<bool> {
+        self.has_any(Self::CHECK_ALIGNMENT | Self::ALLOW_MISALIGNED)
+            .then(|| self.has_any(Self::CHECK_ALIGNMENT))
+    }
+
+    /// Yaksa would ask the named driver about a buffer that the info does not describe, which we cannot.
+    fn may_mean_gpu_memory(self) -> bool {
+        let both_on_host = self.has_any(Self::INPUT_ON_HOST) && self.has_any(Self::OUTPUT_ON_HOST);
+        self.has_any(Self::INPUT_ON_GPU | Self::OUTPUT_ON_GPU | Self::MAPPED_DEVICE)
+            || (self.has_any(Self::GPU_DRIVER) && !both_on_host)
+    }
+
+    /// The flags that a key turns on and off. It reads only the values of keys that it knows.
+    fn change<'a>(key: &[u8], value: impl FnOnce() -> &'a [u8]) -> Outcome<(u8, u8)> {
+        let input = (Self::INPUT_ON_HOST, Self::INPUT_ON_GPU);
+        let output = (Self::OUTPUT_ON_HOST, Self::OUTPUT_ON_GPU);
+        let (answer, (yes, no)) = match key {
+            b"dtpack_check_alignment" => (switch(value())?, (Self::CHECK_ALIGNMENT, Self::ALLOW_MISALIGNED)),
+            b"yaksa_gpu_driver" => (gpu::names_driver(value()), (Self::GPU_DRIVER, 0)),
+            b"yaksa_mapped_device" => (gpu::names_device(value())?, (Self::MAPPED_DEVICE, 0)),
+            b"yaksa_cuda_inbuf_ptr_attr" => (gpu::cuda_on_host(value())?, input),
+            b"yaksa_cuda_outbuf_ptr_attr" => (gpu::cuda_on_host(value())?, output),
+            b"yaksa_hip_inbuf_ptr_attr" => (gpu::hip_on_host(value())?, input),
+            b"yaksa_hip_outbuf_ptr_attr" => (gpu::hip_on_host(value())?, output),
+            b"yaksa_ze_inbuf_ptr_attr" => (gpu::ze_on_host(value())?, input),
+            b"yaksa_ze_outbuf_ptr_attr" => (gpu::ze_on_host(value())?, output),
+            _ => return Ok((0, 0)),
+        };
+        Ok(if answer { (yes, no) } else { (no, yes) })
+    }
+}
+
+/// No key needs more bytes of its value than this.
+const LONGEST_READ: usize = 32;
 
 static INFOS: Table<AtomicU8, { usize::BITS / 2 }> = Table::new();
 static CHECKS_BY_DEFAULT: AtomicBool = AtomicBool::new(false);
@@ -32,30 +81,39 @@ impl Info {
     }
 
     #[inline(always)]
-    fn setting(self) -> Outcome<&'static AtomicU8> {
+    fn flags(self) -> Outcome<&'static AtomicU8> {
         // SAFETY: by the C contract the handle outlives the call, and no caller keeps the result longer.
         unsafe { INFOS.get(self.handle()) }.ok_or_else(|| self.stale())
+    }
+
+    #[inline(always)]
+    fn settings(self) -> Outcome<Settings> {
+        Ok(Settings(if self.0.is_null() { 0 } else { self.flags()?.load(Relaxed) }))
     }
 
     /// Fails unless the info is null or live.
     #[inline(always)]
     pub(crate) fn alignment_request(self) -> Outcome<Option<bool>> {
-        let setting = if self.0.is_null() { UNSET } else { self.setting()?.load(Relaxed) };
-        Ok((setting != UNSET).then_some(setting != 0))
+        self.settings().map(Settings::alignment_request)
     }
 
-    /// `false` also where the answer would take longer.
+    /// Whether a transfer has nothing to check. It is `false` also where the answer would take longer.
     #[inline(always)]
-    pub(crate) fn plainly_allows_misaligned(self) -> bool {
-        // SAFETY: as for `setting`.
+    pub(crate) fn is_plain(self) -> bool {
+        // SAFETY: as for `flags`.
         let is_unset =
-            || unsafe { INFOS.get_near(self.handle()) }.is_some_and(|setting| setting.load(Relaxed) == UNSET);
+            || unsafe { INFOS.get_near(self.handle()) }.is_some_and(|flags| flags.load(Relaxed) == 0);
         !CHECKS_BY_DEFAULT.load(Relaxed) && (self.0.is_null() || is_unset())
     }
 
+    /// Refuses a transfer that may involve GPU memory, and tells whether any other must check alignment.
     #[inline(always)]
-    pub(crate) fn checks_alignment(self) -> Outcome<bool> {
-        Ok(self.alignment_request()?.unwrap_or_else(|| CHECKS_BY_DEFAULT.load(Relaxed)))
+    pub(crate) fn admit_transfer(self) -> Outcome<bool> {
+        let settings = self.settings()?;
+        if settings.may_mean_gpu_memory() {
+            return Err(Fault::Unsupported("GPU memory"));
+        }
+        Ok(settings.alignment_request().unwrap_or_else(|| CHECKS_BY_DEFAULT.load(Relaxed)))
     }
 }
 
@@ -79,7 +137,7 @@ fn switch(value: &[u8]) -> Outcome<bool> {
 pub unsafe extern "C" fn yaksa_info_create(info: Out<Info>) -> c_int {
     status("yaksa_info_create", || {
         let info = info.required("info")?;
-        let handle = INFOS.insert(AtomicU8::new(UNSET)).ok_or(Fault::NoHandle)?;
+        let handle = INFOS.insert(AtomicU8::new(0)).ok_or(Fault::NoHandle)?;
         info.set(Info(std::ptr::without_provenance_mut(handle as usize)))
     })
 }
@@ -100,7 +158,7 @@ pub unsafe extern "C" fn yaksa_info_keyval_append(
     length: c_uint,
 ) -> c_int {
     status("yaksa_info_keyval_append", || {
-        let setting = info.setting()?;
+        let flags = info.flags()?;
         if key.is_null() {
             return Err(Fault::Null("key"));
         }
@@ -108,14 +166,13 @@ pub unsafe extern "C" fn yaksa_info_keyval_append(
             return Err(Fault::Null("value"));
         }
         // SAFETY: by the C contract, the key is a string.
-        if unsafe { CStr::from_ptr(key) } == CHECK_ALIGNMENT {
-            let value = match length as usize {
-                // SAFETY: by the C contract, the value has this length.
-                length @ 1..=8 => unsafe { slice::from_raw_parts(value.cast(), length) },
-                _ => &[],
-            };
-            setting.store(switch(value)?.into(), Relaxed);
-        }
+        let key = unsafe { CStr::from_ptr(key) };
+        let (on, off) = Settings::change(key.to_bytes(), || match length as usize {
+            0 => &[],
+            // SAFETY: by the C contract the value has this length, which the limit keeps within `isize`.
+            length => unsafe { slice::from_raw_parts(value.cast(), length.min(LONGEST_READ)) },
+        })?;
+        flags.update(Relaxed, Relaxed, |flags| flags & !off | on);
         Ok(())
     })
 }

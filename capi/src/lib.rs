@@ -9,7 +9,7 @@
 //!
 //! - a pointer that is not null points to as much memory as the other arguments say;
 //! - a typed buffer holds the data that its type describes, and does not overlap the other buffer;
-//! - no thread frees a handle, or finalizes the library, while another's call uses it.
+//! - no thread frees a handle, finalizes the library or changes the environment while another's call uses it.
 
 #![allow(
     missing_docs,
@@ -25,6 +25,7 @@ mod copy;
 mod external32;
 mod fault;
 mod flatten;
+mod gpu;
 mod info;
 mod iov;
 mod lifecycle;

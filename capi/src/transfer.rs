@@ -37,7 +37,7 @@ impl Transfer {
         let (typed, packed) = (self.typed.cast_mut().cast::<u8>(), self.packed.cast_mut().cast::<u8>());
         let is_plain =
             self.op == Operation::REPLACE && self.offset == 0 && !typed.is_null() && !packed.is_null();
-        (is_plain && self.info.plainly_allows_misaligned()).then_some(())?;
+        (is_plain && self.info.is_plain()).then_some(())?;
         let items = self.datatype.find_near()?.items(self.count).allow_misaligned();
         // SAFETY: the C contract is what this asks for.
         unsafe { items.try_raw(self.direction, typed, packed, self.length) }
@@ -79,7 +79,8 @@ impl Transfer {
 
 pub(crate) fn items_of(datatype: &Datatype, count: usize, info: Info) -> Outcome<Items<'_>> {
     let items = datatype.items(count).whole_elements();
-    Ok(if info.checks_alignment()? { items } else { items.allow_misaligned() })
+    let checks_alignment = info.admit_transfer()?;
+    Ok(if checks_alignment { items } else { items.allow_misaligned() })
 }
 
 /// A null base makes displacements addresses. This refuses the ones that plainly are not.
