@@ -124,7 +124,8 @@ typedef void *yaksa_info_t;
 int yaksa_info_create(yaksa_info_t *info);
 int yaksa_info_free(yaksa_info_t info);
 
-/* Every key but dtpack.h's is accepted and ignored. */
+/* A transfer is refused if its info points to GPU memory: by yaksa_gpu_driver, yaksa_mapped_device or
+ * yaksa_{cuda,hip,ze}_{inbuf,outbuf}_ptr_attr. Every other key but dtpack.h's is accepted and ignored. */
 int yaksa_info_keyval_append(yaksa_info_t info, const char *key, const void *value, unsigned int length);
 
 /* ---- Starting and stopping. Calls nest, and the last yaksa_finalize frees all types. ---- */
@@ -216,7 +217,8 @@ int yaksa_iov_len(uintptr_t count, yaksa_type_t type, uintptr_t *segments);
 int yaksa_iov_len_max(uintptr_t count, yaksa_type_t type, uintptr_t max_bytes, uintptr_t *segments,
                       uintptr_t *bytes);
 
-/* Lists up to capacity segments, from number first on. typed is never read, and may be null. */
+/* Lists up to capacity segments, from number first on: none if that is past the end. typed is never read,
+ * and may be null. */
 int yaksa_iov(const char *typed, uintptr_t count, yaksa_type_t type, uintptr_t first, struct iovec *iov,
               uintptr_t capacity, uintptr_t *listed);
 

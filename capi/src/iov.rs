@@ -62,8 +62,8 @@ pub unsafe extern "C" fn yaksa_iov(
     status("yaksa_iov", || {
         let (datatype, listed, base) =
             (datatype.get()?, listed.required("listed")?, typed.expose_provenance());
-        let end = segment_count(datatype, count)?;
-        let length = end.checked_sub(first).ok_or(Error::PastEnd { offset: first, end })?.min(capacity);
+        // Past the end there is nothing to list. MPICH would make an error fatal to a caller of `MPIX_Type_iov`.
+        let length = segment_count(datatype, count)?.saturating_sub(first).min(capacity);
         if length == 0 {
             return listed.set(0);
         }

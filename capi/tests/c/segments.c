@@ -25,7 +25,9 @@ static void expect(uintptr_t count, yaksa_type_t type, uintptr_t number, const i
     }
     OK(yaksa_iov(NULL, count, type, 0, NULL, 0, &listed));
     CHECK(listed == 0);
-    REFUSED(yaksa_iov(NULL, count, type, number + 1, list, 8, &listed), "past the end");
+    listed = 99;
+    OK(yaksa_iov(NULL, count, type, number + 1, list, 8, &listed));
+    CHECK(listed == 0);
 }
 
 int main(void) {
