@@ -32,10 +32,9 @@ const ELEMENTS: [Element; 56] = [
 ];
 
 /// Every predefined type, in the order of the handles.
-pub fn all() -> Result<impl Iterator<Item = Datatype>> {
+pub fn all() -> impl Iterator<Item = Result<Datatype>> {
     // Unlike `Dialect::basic`, this reports a lack of memory.
     let basic = |element| DIALECT.build(Constructor::Basic(element));
-    let (null, elements) = (Datatype::contig(0, &basic(Byte)?)?, ELEMENTS.map(basic));
-    elements.iter().try_for_each(|built| built.as_ref().map(drop).map_err(Clone::clone))?;
-    Ok([null].into_iter().chain(elements.into_iter().flatten()))
+    let null = basic(Byte).and_then(|byte| Datatype::contig(0, &byte));
+    [null].into_iter().chain(ELEMENTS.into_iter().map(basic))
 }

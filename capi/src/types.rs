@@ -52,8 +52,11 @@ impl Type {
     }
 }
 
+/// A failure leaves the table empty, so that the next attempt gives the same handles.
 pub(crate) fn predefine() -> Outcome {
-    builtin::all()?.try_for_each(|datatype| TYPES.insert_permanent(datatype).map(drop).ok_or(Fault::NoHandle))
+    builtin::all()
+        .try_for_each(|datatype| TYPES.insert_permanent(datatype?).map(drop).ok_or(Fault::NoHandle))
+        .inspect_err(|_| free_all())
 }
 
 pub(crate) fn free_all() {
