@@ -20,19 +20,33 @@ if (($# != 1)) || [[ -z $1 || $1 == -* ]]; then
   usage >&2
   exit 2
 fi
-prefix=$(realpath --canonicalize-missing --no-symlinks "$1")
+case $1 in
+  /*) prefix=$1 ;;
+  *) prefix=$PWD/$1 ;;
+esac
+prefix=${prefix%/}
 root=${DESTDIR-}$prefix
 
 # Cargo's report says where the output went, whatever its settings.
-archive=$("${cargo[@]}" build --release --locked --manifest-path "$repository/capi/Cargo.toml" \
-  --message-format json-render-diagnostics | grep -o '[^"]*/libyaksa\.a')
+report=$("${cargo[@]}" build --release --locked --manifest-path "$repository/capi/Cargo.toml" \
+  --message-format json-render-diagnostics)
+built() { tr '"' '\n' <<<"$report" | sed -n "/\/libyaksa\.$1\$/p"; }
+archive=$(built a)
+if [[ $(built so) ]]; then
+  extension=so versioned=libyaksa.so.0
+elif [[ $(built dylib) ]]; then
+  extension=dylib versioned=libyaksa.0.dylib
+else
+  echo "$0: Cargo built neither libyaksa.so nor libyaksa.dylib" >&2
+  exit 1
+fi
 version=$(sed -n 's/^#define YAKSA_VERSION "\(.*\)"/\1/p' "$repository/capi/include/yaksa.h")
 
 install -d "$root/include" "$root/lib/pkgconfig"
 install -m 644 "$repository"/capi/include/*.h "$root/include"
 install -m 644 "$archive" "$root/lib"
-install -m 755 "${archive%.a}.so" "$root/lib/libyaksa.so.0"
-ln -sf libyaksa.so.0 "$root/lib/libyaksa.so"
+install -m 755 "$(built $extension)" "$root/lib/$versioned"
+ln -sf "$versioned" "$root/lib/libyaksa.$extension"
 cat >"$root/lib/pkgconfig/yaksa.pc" <<END
 prefix=${prefix// /\\ }
 libdir=\${prefix}/lib
