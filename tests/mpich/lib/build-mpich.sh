@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The three builds of MPICH. Each is configured against the engine of the run that first needs it.
+# The three builds of MPICH. Each is configured against dtpack, with the recipe of docs/mpich.md.
 
 arch_of_mpich() {
   if [[ $1 == ch3-i686 ]]; then echo i686; else echo x86_64; fi
@@ -7,6 +7,7 @@ arch_of_mpich() {
 
 build_mpich() {
   local flavour=$1 prefix=$2 options
+  select_engine dtpack "$(arch_of_mpich "$flavour")"
   # ch3 yields while it waits, because tests start more ranks than a small machine has cores.
   case $flavour in
     ch3) options=(--with-device=ch3:nemesis --with-pm=hydra --enable-fast=O0 --enable-yield=sched_yield) ;;
@@ -17,6 +18,7 @@ build_mpich() {
       --disable-ch4-netmod-inline --disable-ch4-shm-inline) ;;
   esac
   "$SOURCE/configure" --prefix="$prefix" --with-datatype-engine=yaksa --with-yaksa="$ENGINE_PREFIX" \
+    LDFLAGS="-Wl,-rpath,$ENGINE_PREFIX/lib" \
     --enable-threads=multiple --enable-romio --with-file-system=ufs --disable-fortran --disable-cxx \
     --disable-static --without-hwloc --without-cuda --without-hip --without-ze \
     --disable-dependency-tracking --disable-maintainer-mode --disable-doc "${options[@]}"
@@ -26,16 +28,19 @@ build_mpich() {
   ln -s libmpi.so.12 "$prefix/lib/libmpich.so.12"
 }
 
-# use_mpich ch3|ch4|ch3-i686: puts that MPICH and the chosen engine first on the search paths.
+# use_mpich ch3|ch4|ch3-i686: puts that MPICH first on the search paths, on the chosen engine.
 use_mpich() {
   MPICH_FLAVOUR=$1
   MPICH_PREFIX=$CACHE/mpich-$1
-  use_engine "$(arch_of_mpich "$1")"
+  select_engine "$ENGINE" "$(arch_of_mpich "$1")"
+  unset LD_LIBRARY_PATH
   need_source
   need_packages perl python3
   [[ $1 != ch4 ]] || need_packages libucx-dev
   cached "mpich-$1" build_mpich "$1"
-  export PATH=$MPICH_PREFIX/bin:$PATH LD_LIBRARY_PATH=$MPICH_PREFIX/lib:$LD_LIBRARY_PATH
+  export PATH=$MPICH_PREFIX/bin:$PATH LD_LIBRARY_PATH=$MPICH_PREFIX/lib
+  # MPICH must find dtpack through its own run path, as a user's does.
+  [[ $ENGINE == dtpack ]] || LD_LIBRARY_PATH+=:$ENGINE_PREFIX/lib
   export HYDRA_LAUNCHER=fork HYDRA_IFACE=lo UCX_TLS=self,sm
 }
 

@@ -12,8 +12,6 @@ build_yaksa() {
   ./configure --prefix="$prefix" --disable-static --disable-dependency-tracking \
     --without-cuda --without-hip --without-ze "${options[@]}"
   make -j"$JOBS" install
-  # With this file, libtool would write the engine's folder into MPICH's run path.
-  rm "$prefix/lib/libyaksa.la"
 }
 
 install_dtpack() {
@@ -53,11 +51,6 @@ select_engine() {
   [[ -e $library && -e $ENGINE_PREFIX/include/yaksa.h ]] ||
     die "$ENGINE_PREFIX lacks lib/libyaksa.so.0 or include/yaksa.h"
   [[ $(arch_of_library "$library") == "$arch" ]] || die "this step needs an $arch engine, which $library is not"
-}
-
-use_engine() {
-  select_engine "$ENGINE" "$1"
-  export LD_LIBRARY_PATH=$ENGINE_PREFIX/lib LIBRARY_PATH=$ENGINE_PREFIX/lib
 }
 
 # require_loaded FILE SONAME EXPECTED: the loader must resolve FILE's dependency SONAME to the file EXPECTED.

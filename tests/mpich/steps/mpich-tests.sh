@@ -15,9 +15,6 @@ use_mpich_tests() {
   local arch
   use_mpich "$1"
   arch=$(arch_of_mpich "$1")
-  # Unlike the native linker, the cross linker does not look for libmpi's dependencies in LD_LIBRARY_PATH.
-  MPICH_CC="$(compiler_for "$arch") -Wl,-rpath-link,$ENGINE_PREFIX/lib"
-  export MPICH_CC
   cached "mpich-tests-$arch" configure_mpich_tests "$arch"
   MPICH_TESTS=$CACHE/mpich-tests-$arch
 }

@@ -44,7 +44,8 @@ scaled_yaksa_commands() {
 
 run_yaksa_tests() {
   local arch=$1 tests=$SOURCE/modules/yaksa/test command
-  use_engine "$arch"
+  select_engine "$ENGINE" "$arch"
+  export LD_LIBRARY_PATH=$ENGINE_PREFIX/lib
   need_source
   compile_yaksa_tests "$arch" "$tests"
   scaled_yaksa_commands "${YAKSA_LISTS[@]/#/$tests/}" >commands
