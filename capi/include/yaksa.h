@@ -208,7 +208,8 @@ int yaksa_unpack_stream(const void *packed, uintptr_t length, void *typed, uintp
 
 /* ---- Segment lists ----
  *
- * Segments come in pack order, and those that touch are merged. A type of size 0 has one empty segment. */
+ * Segments come in pack order, and those that touch are merged, except that a pair with padding always ends
+ * its segment. A type of size 0 has one empty segment. */
 
 /* The number of segments of count items, in constant time. */
 int yaksa_iov_len(uintptr_t count, yaksa_type_t type, uintptr_t *segments);

@@ -30,14 +30,45 @@ static void expect(uintptr_t count, yaksa_type_t type, uintptr_t number, const i
     CHECK(listed == 0);
 }
 
+/* MPICH steps through a segment by the pair's extent, so touching pairs may merge only if that is their size. */
+static void touching_pairs(yaksa_type_t pair, intptr_t size, intptr_t extent) {
+    yaksa_type_t tight = MAKE(resized, pair, 0, size);
+    const yaksa_type_t threes[] = {
+        MAKE(hvector, 3, 1, size, pair),
+        MAKE(hindexed, 3, LIST(1, 1, 1), LIST(0, size, 2 * size), pair),
+        MAKE(hindexed_block, 3, 1, LIST(0, size, 2 * size), pair),
+        MAKE(struct, 2, LIST(1, 2), LIST(0, size), TYPES(pair, tight)),
+        MAKE(contig, 3, tight),
+    };
+    uintptr_t number = size == extent ? 1 : 3;
+    const intptr_t *list = size == extent ? LIST(0, 3 * size) : LIST(0, size, size, size, 2 * size, size);
+    for (size_t i = 0; i < sizeof threes / sizeof *threes; i++)
+        expect(1, threes[i], number, list);
+    expect(3, tight, number, list);
+    CHECK(segments(2, tight) == (size == extent ? 1 : 2));
+}
+
+#define TOUCHING_PAIRS(name, value_type) \
+    touching_pairs(T(name), sizeof(value_type) + sizeof(int), sizeof(struct { value_type value; int index; }))
+
+static void pair_types(void) {
+    TOUCHING_PAIRS(2INT, int);
+    TOUCHING_PAIRS(FLOAT_INT, float);
+    TOUCHING_PAIRS(LONG_INT, long);
+    TOUCHING_PAIRS(DOUBLE_INT, double);
+    TOUCHING_PAIRS(LONG_DOUBLE_INT, long double);
+    expect(2, T(SHORT_INT), 4, LIST(0, 2, 4, 4, 8, 2, 12, 4));
+    expect(1, MAKE(contig, 2, T(SHORT_INT)), 4, LIST(0, 2, 4, 4, 8, 2, 12, 4));
+}
+
 int main(void) {
     OK(yaksa_init(NULL));
+    pair_types();
     yaksa_type_t pairs = MAKE(vector, 4, 2, 3, T(INT));
     expect(3, T(INT), 1, LIST(0, 12));
     expect(0, pairs, 0, NULL);
     expect(2, MAKE(vector, 2, 1, 2, T(INT)), 3, LIST(0, 4, 8, 8, 20, 4));
     expect(1, MAKE(vector, 3, 1, -1, T(INT)), 3, LIST(0, 4, -4, 4, -8, 4));
-    expect(2, T(SHORT_INT), 3, LIST(0, 2, 4, 6, 12, 4));
     expect(2, MAKE(resized, MAKE(struct, 2, LIST(1, 2), LIST(8, 12), TYPES(T(INT), T(INT))), 0, 32), 2,
            LIST(8, 12, 40, 12));
     expect(2, T(NULL), 1, LIST(0, 0));
