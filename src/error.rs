@@ -73,6 +73,11 @@ pub enum Error {
     #[error("the instruction set is none of portable, sse2, ssse3, avx2, avx512 and neon")]
     UnknownIsa,
 
+    #[error(
+        "the strategy is none of direct, estimated, masked, unmasked, loops, narrow, streams and prefetch"
+    )]
+    UnknownStrategy,
+
     #[error("the data lies in bytes {start}..{end} of a buffer that has {length}")]
     OutOfBounds { start: i64, end: i64, length: usize },
 
@@ -99,6 +104,9 @@ pub enum Error {
 
     #[error("a transfer cannot both reduce and use external32")]
     ReducingExternal32,
+
+    #[error("segments name typed memory as it is, so they cannot be used with {option}")]
+    NoSegments { option: &'static str },
 
     #[error("the type is for {machine}, whose numbers have the other byte order")]
     OtherByteOrder { machine: &'static str },

@@ -6,7 +6,7 @@ use crate::heap::{Arc, UniqueArc};
 use crate::{Error, Result};
 
 /// A shared array that takes four bytes an entry where that is enough.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Ints {
     Narrow(Arc<[i32]>),
     Wide(Arc<[i64]>),
@@ -88,11 +88,6 @@ impl Ints {
     }
 
     #[inline]
-    pub fn is_narrow(&self) -> bool {
-        matches!(self, Self::Narrow(_))
-    }
-
-    #[inline]
     pub fn len(&self) -> usize {
         with_slice!(self, slice => slice.len())
     }
@@ -120,10 +115,6 @@ impl Ints {
             (both.0.into(), both.1.into())
         }
         with_slice!(self, slice => of(slice))
-    }
-
-    pub fn is_constant(&self) -> bool {
-        with_slice!(self, slice => slice.is_empty() || slice[1..] == slice[..slice.len() - 1])
     }
 
     /// How many entries exceed the one before by exactly `step`. There must be an entry.

@@ -28,6 +28,7 @@ mod datatype;
 #[cfg(doctest)]
 mod doctests;
 mod error;
+mod form;
 mod heap;
 mod ints;
 mod kernel;
@@ -41,10 +42,10 @@ pub use datatype::{Datatype, Primitive, Signature};
 #[cfg(feature = "derive")]
 pub use dtpack_derive::Datatype;
 pub use error::{Error, Result};
+pub use form::segments::Segment;
 pub use kernel::element::Op;
 pub use kernel::{Direction, Isa};
-pub use plan::Explanation;
-pub use plan::segments::Segment;
+pub use plan::{Explanation, Strategy};
 pub use record::{FieldVisitor, Pack, Record, Selection};
 pub use transfer::{Items, Packer, Segments, Unpacker};
 pub use tree::{BoundsPolicy, Constructor, Dialect, Distribution, MAX_DEPTH, Order, ParseError};

@@ -8,11 +8,16 @@ use dtpack::{Datatype, Error, Segment};
 
 use crate::arguments::{Out, array_start};
 use crate::fault::{Outcome, status};
+use crate::pairs::PaddedPairs;
 use crate::types::Type;
 
 #[inline(always)]
 fn segment_count(datatype: &Datatype, count: usize) -> Outcome<usize> {
-    Ok(if datatype.size() == 0 { 1 } else { datatype.items(count).segment_count()? })
+    Ok(match PaddedPairs::of(datatype) {
+        _ if datatype.size() == 0 => 1,
+        Some(pairs) => pairs.segments_within(datatype.items(count).packed_size()?),
+        None => datatype.items(count).segment_count()?,
+    })
 }
 
 /// MPICH asks about two items of every type that it makes, even one that fills most of the address range.
@@ -42,8 +47,14 @@ pub unsafe extern "C" fn yaksa_iov_len_max(
     status("yaksa_iov_len_max", || {
         let (datatype, segments, bytes) =
             (datatype.get()?, segments.required("segments")?, bytes.required("bytes")?);
-        let fitting =
-            if datatype.size() == 0 { (1, 0) } else { datatype.items(count).segments_within(max_bytes)? };
+        let fitting = match PaddedPairs::of(datatype) {
+            _ if datatype.size() == 0 => (1, 0),
+            Some(pairs) => {
+                let fitting = pairs.segments_within(max_bytes.min(datatype.items(count).packed_size()?));
+                (fitting, pairs.start_of(fitting))
+            }
+            None => datatype.items(count).segments_within(max_bytes)?,
+        };
         segments.set(fitting.0)?;
         bytes.set(fitting.1)
     })
@@ -62,6 +73,7 @@ pub unsafe extern "C" fn yaksa_iov(
     status("yaksa_iov", || {
         let (datatype, listed, base) =
             (datatype.get()?, listed.required("listed")?, typed.expose_provenance());
+        let (pairs, items) = (PaddedPairs::of(datatype), datatype.items(count));
         // Past the end there is nothing to list. MPICH would make an error fatal to a caller of `MPIX_Type_iov`.
         let length = segment_count(datatype, count)?.saturating_sub(first).min(capacity);
         if length == 0 {
@@ -76,6 +88,9 @@ pub unsafe extern "C" fn yaksa_iov(
             entries[0].write(Segment { offset: base as isize, len: 0 });
             return listed.set(1);
         }
-        listed.set(datatype.items(count).fill_segments(first, base, entries)?)
+        listed.set(match pairs {
+            Some(pairs) => pairs.fill(items, first, base, entries).map(|()| length),
+            None => items.fill_segments(first, base, entries),
+        }?)
     })
 }

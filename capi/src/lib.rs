@@ -31,6 +31,7 @@ mod iov;
 mod lifecycle;
 mod op;
 mod pack;
+mod pairs;
 mod table;
 mod transfer;
 mod types;

@@ -192,7 +192,7 @@ pub const PERMUTE_WINDOWS: RangeInclusive<usize> = 1..=4;
 /// The widths of the moves in a bundle.
 pub const BUNDLE_WIDTHS: [usize; 6] = [1, 2, 4, 8, 16, 32];
 
-/// The numbers of masked moves with which an hindexed kernel covers any of its runs.
+/// The numbers of masked moves with which an hindexed kernel covers a run without a branch.
 pub const MASKED_MOVES: [usize; 3] = [1, 2, 4];
 
 /// The numbers of fields that a weave kernel separates or joins.

@@ -41,18 +41,16 @@ impl Emitter {
         let name = if self.axis == Axis::Outer { "outer" } else { "inner" };
         let [axis, step, stride, offsets, count] =
             ["", "_step", "_stride", "_offsets", "_count"].map(|suffix| format_ident!("{name}{suffix}"));
-        let packed_step = self.packed_step.clone().unwrap_or(quote!(kernel.#axis.packed_step));
+        let packed_step = self.packed_step.clone().unwrap_or(quote!(operands.#axis.packed_step));
         let (first, iterations) = match self.axis {
             Axis::Outer => (quote!(first), quote!(count)),
-            Axis::Inner => (quote!(0), quote!(kernel.#axis.count)),
+            Axis::Inner => (quote!(0), quote!(operands.#axis.count)),
         };
         let (places, start) = match self.kind {
             Loop::Hvector => {
-                (quote!(let #stride = kernel.#axis.stride;), quote!(step(typed, #first, #stride)))
+                (quote!(let #stride = operands.#axis.stride;), quote!(step(typed, #first, #stride)))
             }
-            Loop::Blkhindx => {
-                (quote!(let #offsets = kernel.#axis.narrow_offsets();), quote!(#offsets.add(#first)))
-            }
+            Loop::Blkhindx => (quote!(let #offsets = operands.#axis.offsets;), quote!(#offsets.add(#first))),
         };
         let operands = quote! {
             #places
@@ -87,10 +85,8 @@ impl Emitter {
                 false => quote!({ for _ in 0..#count / #unroll #turn }),
             }
         });
-        // A processor that sees runs a few lines apart in rising order also prefetches the lines between them.
-        // Only runs shorter than a line are unrolled four times, so these cannot overlap.
         let turns = match self.kind == Loop::Hvector && self.unroll == 4 {
-            true => quote!(if #stride.unsigned_abs() > cache::LINE #backwards else #forwards),
+            true => quote!(if operands.reverses #backwards else #forwards),
             false => forwards,
         };
         let leftovers = (0..self.unroll.ilog2()).rev().map(|bit| {
@@ -127,22 +123,12 @@ impl Emitter {
 }
 
 /// An hindexed loop over the outer axis. Its body also sees `block`, the length of the block.
-/// `narrow` promises that both lists have 32-bit entries.
-pub fn hindexed(narrow: bool, body: &TokenStream) -> TokenStream {
-    let (lists, entry) = match narrow {
-        true => (
-            quote!((kernel.outer.narrow_offsets(), kernel.outer.narrow_blocks())),
-            quote!((*offsets.add(index) as isize, *blocks.add(index) as usize)),
-        ),
-        false => {
-            (quote!((&kernel.outer, &kernel.outer)), quote!((offsets.offset(index), blocks.block(index))))
-        }
-    };
+pub fn hindexed(body: &TokenStream) -> TokenStream {
     quote! {
-        let ((offsets, blocks), unit) = (#lists, kernel.outer.packed_step);
+        let Axis { offsets, lengths, packed_step: unit, .. } = operands.outer;
         let mut packed = packed;
         for index in first..first + count {
-            let (offset, block) = #entry;
+            let (offset, block) = (*offsets.add(index) as isize, *lengths.add(index) as usize);
             let typed = typed.wrapping_offset(offset);
             #body
             packed = packed.wrapping_add(block * unit);

@@ -34,7 +34,7 @@ impl Shape {
             }
             _ => level.gathers(width, direction).then(|| quote!(#isa::gather(typed, offsets, packed);)),
         };
-        let (bytes, one_run) = run_of(width, direction, quote!(kernel.width));
+        let (bytes, one_run) = run_of(width, direction, quote!(operands.inner.packed_step));
         let innermost = |kind, axis| Emitter {
             kind,
             axis,
@@ -90,7 +90,7 @@ fn sorted(direction: Direction) -> TokenStream {
     });
     let direction = if direction.is_pack() { quote!(Direction::Pack) } else { quote!(Direction::Unpack) };
     quote! {
-        sorted::run(kernel, #direction, typed, packed, first..first + count, &|class, runs, typed, stream| {
+        sorted::each_batch(operands, #direction, typed, packed, first..first + count, &|class, runs, typed, stream| {
             match class { #(#arms)* _ => unreachable!() }
         });
     }
@@ -114,10 +114,10 @@ fn bundles(
             let (index, width) = (number(index), number(width));
             quote!(moves::exact::<#width>(from[#index], to[#index]);)
         });
-        let body =
-            quote!(bundle::run(kernel, #listed, (typed, packed), first, count, |from, to| { #(#moves)* }););
+        let body = quote!(bundle::each_item(operands, #listed, (typed, packed), first, count, |from, to| { #(#moves)* }););
         routines.one(
             &format!("{prefix}{}_bundle_{name}", kind.name()),
+            &quote!(Bundle),
             lowest_with_moves(levels, widths.iter().copied().max().unwrap_or(1)),
             body,
         )
@@ -139,9 +139,9 @@ fn table(routines: &mut Routines, levels: &[Level]) -> TokenStream {
                 let gathering = levels.iter().find(|level| level.gathers(width, way));
                 gathering.unwrap_or(lowest_with_moves(levels, width.move_bytes()))
             };
-            routines.pair_at(&name, level, |way| shape.body(width, way, level(way)))
+            routines.pair_at(&name, &quote!(Nest), level, |way| shape.body(width, way, level(way)))
         });
-        quote!([#(#pairs),*])
+        quote!([#(&#pairs),*])
     };
     let single = Loop::ALL.map(|only| by_width(Shape::Single(only)));
     let double = Loop::ALL.map(|outer| {
@@ -150,56 +150,30 @@ fn table(routines: &mut Routines, levels: &[Level]) -> TokenStream {
     });
 
     let widest = lowest_with_moves(levels, Width::Long.move_bytes());
-    let contig = routines.pair("contig", widest, |direction| {
+    let contig = routines.pair("contig", &quote!(()), widest, |direction| {
         let ends = direction.order(quote!(typed.wrapping_add(first)), quote!(packed));
-        quote!(moves::any(#ends, count);)
+        match widest.move_bytes {
+            64 => quote!(vector::masked_move::<Avx512, 1>(#ends, count);),
+            _ => quote!(moves::any(#ends, count);),
+        }
     });
-    let hindexed = routines.pair("hindexed", widest, |direction| {
+    let hindexed = routines.pair("hindexed", &quote!(Nest), widest, |direction| {
         let ends = direction.order(quote!(typed), quote!(packed));
-        loops::hindexed(true, &quote!(moves::any(#ends, block * unit);))
+        loops::hindexed(&quote!(moves::any(#ends, block * unit);))
     });
-    let sorted = routines.pair("sorted", widest, sorted);
+    // Runs are sorted only in place of masked moves, so never with the widest vectors.
+    let sorted = routines.pair("sorted", &quote!(SortedRuns), lowest_with_moves(levels, 32), sorted);
     let [strided, pack_listed, unpack_listed] = [None, Some(Direction::Pack), Some(Direction::Unpack)]
         .map(|listed| bundles(routines, levels, widest.move_bytes, listed));
     quote! {
         Nests {
-            contig: #contig,
-            hindexed: #hindexed,
-            sorted: #sorted,
-            bundles: (#strided, [#pack_listed, #unpack_listed]),
+            contig: &#contig,
+            hindexed: &#hindexed,
+            sorted: &#sorted,
+            bundles: &(#strided, [#pack_listed, #unpack_listed]),
             single: [#(#single),*],
             double: [#(#double),*],
         }
-    }
-}
-
-/// The loops that call another kernel. They move nothing themselves, so they have no direction or level.
-fn outer_loops(routines: &mut Routines) -> TokenStream {
-    let mut emit = |name: &str, code: TokenStream| {
-        let body = quote! {
-            let (body, iterations) = (kernel.part(0).unwrap_unchecked(), kernel.inner.count);
-            #code
-        };
-        routines.one(&format!("outer_{name}"), &PORTABLE, body)
-    };
-    let whole_body = quote!(body.run(typed, packed, 0, iterations););
-    let hvector = emit("hvector", Emitter::outer(Loop::Hvector).around(&whole_body));
-    // These two also serve lists whose entries need 64 bits.
-    let blkhindx = emit(
-        "blkhindx",
-        quote! {
-            for index in 0..count {
-                let typed = typed.wrapping_offset(kernel.outer.offset(first + index));
-                let packed = packed.wrapping_add(index * kernel.outer.packed_step);
-                #whole_body
-            }
-        },
-    );
-    let hindexed =
-        emit("hindexed", loops::hindexed(false, &quote!(body.run(typed, packed, 0, block * iterations);)));
-    quote! {
-        pub(in crate::kernel) const OUTER_LOOPS: [Routine; 2] = [#hvector, #blkhindx];
-        pub(in crate::kernel) const OUTER_HINDEXED: Routine = #hindexed;
     }
 }
 
@@ -227,10 +201,10 @@ pub fn tables(routines: &mut Routines, levels: &[Level]) -> TokenStream {
     let baseline = table(routines, &levels[..1]);
     let (class, sorted_class) = (class_of_width(&WIDTHS), class_of_width(&sorted_widths()));
     let (class_count, sorted_count) = (number(WIDTHS.len()), number(sorted_widths().len()));
-    let outer_loops = outer_loops(routines);
     quote! {
         pub(in crate::kernel) const WIDTH_CLASSES: usize = #class_count;
 
+        #[inline]
         pub(in crate::kernel) fn width_class(width: usize) -> usize {
             #class
         }
@@ -247,7 +221,5 @@ pub fn tables(routines: &mut Routines, levels: &[Level]) -> TokenStream {
                 _ => &const { #baseline },
             }
         }
-
-        #outer_loops
     }
 }

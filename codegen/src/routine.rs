@@ -61,8 +61,14 @@ pub fn combinations(
 pub struct Routines(BTreeMap<String, TokenStream>);
 
 impl Routines {
-    /// Emits a function of type `Entry`, and returns the `Routine` that names it.
-    pub fn one(&mut self, name: &str, level: &Level, body: TokenStream) -> TokenStream {
+    /// Emits a function whose operands have the type `operands`, and returns the `Routine` that names it.
+    pub fn one(
+        &mut self,
+        name: &str,
+        operands: &TokenStream,
+        level: &Level,
+        body: TokenStream,
+    ) -> TokenStream {
         let (name, features) = match level.features {
             "" => (name.to_string(), quote!()),
             features => (
@@ -73,7 +79,7 @@ impl Routines {
         let function = format_ident!("{name}");
         let definition = quote! {
             #features
-            unsafe fn #function(kernel: &Kernel, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
+            unsafe fn #function(operands: &#operands, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
                 unsafe { #body }
             }
         };
@@ -85,22 +91,26 @@ impl Routines {
     pub fn pair(
         &mut self,
         name: &str,
+        operands: &TokenStream,
         level: &Level,
         body: impl Fn(Direction) -> TokenStream,
     ) -> TokenStream {
-        self.pair_at(name, |_| level, body)
+        self.pair_at(name, operands, |_| level, body)
     }
 
     /// The same, with a level for each direction.
     pub fn pair_at<'l>(
         &mut self,
         name: &str,
+        operands: &TokenStream,
         level: impl Fn(Direction) -> &'l Level,
         body: impl Fn(Direction) -> TokenStream,
     ) -> TokenStream {
-        let [pack, unpack] = [("pack", Direction::Pack), ("unpack", Direction::Unpack)]
-            .map(|(verb, direction)| self.one(&format!("{verb}_{name}"), level(direction), body(direction)));
-        quote!(&[#pack, #unpack])
+        let [pack, unpack] =
+            [("pack", Direction::Pack), ("unpack", Direction::Unpack)].map(|(verb, direction)| {
+                self.one(&format!("{verb}_{name}"), operands, level(direction), body(direction))
+            });
+        quote!([#pack, #unpack])
     }
 
     pub fn into_functions(self) -> TokenStream {

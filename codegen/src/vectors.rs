@@ -8,53 +8,51 @@ use crate::loops::{self, Emitter};
 use crate::routine::{Routines, combinations, number};
 
 fn arguments() -> TokenStream {
-    quote!(kernel, typed, packed, first, count)
+    quote!(operands, typed, packed, first, count)
 }
 
 /// The `Access` of `level` with masks.
 fn masked(routines: &mut Routines, level: &Level) -> TokenStream {
     let (isa, arguments) = (format_ident!("{}", level.isa), arguments());
-    let mut permutes = |rows: Option<Loop>| {
+    let mut permutes = |prefix: &str, body: &dyn Fn(TokenStream) -> TokenStream| {
         let pairs = PERMUTE_WINDOWS.map(|windows| {
-            let name =
-                format!("{}permute{windows}", rows.map_or(String::new(), |rows| format!("{}_", rows.name())));
-            routines.pair(&name, level, |direction| {
+            routines.pair(&format!("{prefix}permute{windows}"), &quote!(Pattern), level, |direction| {
                 let (windows, pack) = (number(windows), direction.is_pack());
-                let row = quote!(permute::Row::<#isa, #windows, #pack>);
-                let Some(rows) = rows else {
-                    return quote! {
-                        let typed = step(typed, first, kernel.outer.stride);
-                        #row::new(kernel, &kernel.outer, count).run(typed, packed);
-                    };
-                };
-                let rows = Emitter::outer(rows).around(&quote!(row.run(typed, packed);));
-                quote! {
-                    let row = #row::new(kernel, &kernel.inner, kernel.inner.count);
-                    #rows
-                }
+                body(quote!(permute::PatternRow::<#isa, #windows, #pack>::new))
             })
         });
         quote!(&[#(#pairs),*])
     };
-    let permute = permutes(None);
-    let permute_rows = Loop::ALL.map(|rows| permutes(Some(rows)));
+    let permute = permutes(
+        "",
+        &|new_row| quote!(#new_row(operands, count).move_row(step(typed, first, operands.outer.stride), packed);),
+    );
+    let [hvector, blkhindx] = Loop::ALL.map(|kind| {
+        let rows = Emitter::outer(kind).around(&quote!(row.move_row(typed, packed);));
+        permutes(
+            &format!("{}_", kind.name()),
+            &|new_row| quote!(let row = #new_row(operands, operands.inner.count); #rows),
+        )
+    });
+    let blocks = loops::hindexed(&quote!(row.move_block(operands, typed, packed, block * unit);));
+    let ragged = permutes("hindexed_", &|new_row| quote!(let row = #new_row(operands, 0); #blocks));
     let hindexed = MASKED_MOVES.map(|moves| {
-        let pair = routines.pair(&format!("hindexed_masked{moves}"), level, |direction| {
+        let pair = routines.pair(&format!("hindexed_masked{moves}"), &quote!(Nest), level, |direction| {
             let (moves, ends) = (number(moves), direction.order(quote!(typed), quote!(packed)));
-            loops::hindexed(true, &quote!(vector::masked_move::<#isa, #moves>(#ends, block * unit);))
+            loops::hindexed(&quote!(vector::masked_move::<#isa, #moves>(#ends, block * unit);))
         });
         quote!((#moves, #pair))
     });
-    let windows = routines.pair("windows", level, |direction| {
+    let windows = routines.pair("windows", &quote!(Windows), level, |direction| {
         let pack = direction.is_pack();
-        quote!(windows::run::<#isa, #pack>(#arguments);)
+        quote!(windows::each_window::<#isa, #pack>(#arguments);)
     });
     quote! {
         Access::Masked(MaskedRoutines {
             permute: #permute,
-            permute_rows: [#(#permute_rows),*],
+            permute_rows: [#hvector, #blkhindx, #ragged],
             hindexed: &[#(#hindexed),*],
-            windows: #windows,
+            windows: &#windows,
         })
     }
 }
@@ -66,16 +64,16 @@ fn whole(routines: &mut Routines, level: &Level) -> TokenStream {
         let ((windows, vectors), is_listed) = (kind.shuffle_limits(level.move_bytes), kind == Loop::Blkhindx);
         combinations(&Vec::from_iter(windows), (vectors, 1), |windows, name| {
             let windows = (0..3).map(|vector| number(windows.get(vector).copied().unwrap_or(0)));
-            let body = quote!(shuffle::pack::<#isa, #(#windows),*>(kernel, #is_listed, (typed, packed), first, count););
-            routines.one(&format!("pack_{}_shuffle_{name}", kind.name()), level, body)
+            let body = quote!(shuffle::pack::<#isa, #(#windows),*>(operands, #is_listed, (typed, packed), first, count););
+            routines.one(&format!("pack_{}_shuffle_{name}", kind.name()), &quote!(Group), level, body)
         })
     });
-    let body = quote!(shuffle::unpack::<#isa>(kernel, (typed, packed), first, count););
-    let unpack = routines.one("unshuffle", level, body);
+    let body = quote!(shuffle::unpack::<#isa>(operands, (typed, packed), first, count););
+    let unpack = routines.one("unshuffle", &quote!(Group), level, body);
     quote!(Access::Whole { pack: [#(#pack),*], unpack: #unpack })
 }
 
-/// The `Unit`s of `level`.
+/// The `VectorUnit`s of `level`.
 fn units(routines: &mut Routines, level: &Level) -> Vec<TokenStream> {
     let isa = format_ident!("{}", level.isa);
     let unit = |used: &Trait| {
@@ -85,7 +83,7 @@ fn units(routines: &mut Routines, level: &Level) -> Vec<TokenStream> {
             _ => return None,
         };
         Some(quote! {
-            Unit {
+            VectorUnit {
                 isa: Isa::#isa,
                 bytes: <#isa as Shuffle>::BYTES,
                 grain: <#isa as Shuffle>::GRAIN,
@@ -102,7 +100,12 @@ fn weaves(routines: &mut Routines, level: &Level) -> Option<TokenStream> {
         level.traits.iter().find_map(|t| if let Trait::Weaver(name) = t { Some(name) } else { None })?;
     let (isa, weaver, arguments) = (format_ident!("{}", level.isa), format_ident!("{weaver}"), arguments());
     let by_fields = WEAVE_FIELDS.map(|fields| {
-        routines.one(&format!("weave{fields}"), level, quote!(weave::run::<#weaver, #fields>(#arguments);))
+        routines.one(
+            &format!("weave{fields}"),
+            &quote!(Weave),
+            level,
+            quote!(weave::in_vectors::<#weaver, #fields>(#arguments);),
+        )
     });
     Some(quote! {
         Weaves {
@@ -118,11 +121,13 @@ fn weaves(routines: &mut Routines, level: &Level) -> Option<TokenStream> {
 fn tiles(routines: &mut Routines, level: &Level) -> TokenStream {
     let (isa, arguments) = (format_ident!("{}", level.isa), arguments());
     let by_width = TILE_WIDTHS.into_iter().filter(|&width| width < level.move_bytes).map(|width| {
-        let pair = routines.pair(&format!("transpose_{width}"), level, |direction| {
-            let (width, per_lane, pack) = (number(width), number(16 / width), direction.is_pack());
-            quote!(transpose::run::<#isa, #width, #per_lane, #pack>(#arguments);)
-        });
-        quote!((#width, #pair))
+        let (name, bytes, per_lane) = (format!("transpose_{width}"), number(width), number(16 / width));
+        routines.one(
+            &name,
+            &quote!(Pitches),
+            level,
+            quote!(transpose::in_tiles::<#isa, #bytes, #per_lane>(#arguments);),
+        )
     });
     quote!(Tiles { isa: Isa::#isa, bytes: 16 * <#isa as Tile>::LANES, by_width: &[#(#by_width),*] })
 }
@@ -134,7 +139,7 @@ pub fn tables(routines: &mut Routines, levels: &[Level]) -> TokenStream {
     let weaves: Vec<_> = levels.iter().filter_map(|level| weaves(routines, level)).collect();
     quote! {
         pub(in crate::kernel) static WEAVES: &[Weaves] = &[#(#weaves),*];
-        pub(in crate::kernel) static UNITS: &[Unit] = &[#(#units),*];
+        pub(in crate::kernel) static UNITS: &[VectorUnit] = &[#(#units),*];
         pub(in crate::kernel) static TILES: &[Tiles] = &[#(#tiles),*];
     }
 }

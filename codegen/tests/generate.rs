@@ -49,7 +49,7 @@ fn every_target_gets_every_nest_in_both_directions() {
                 }
             }
         }
-        for name in ["pack_contig", "unpack_hindexed", "outer_hvector", "outer_blkhindx", "outer_hindexed"] {
+        for name in ["pack_contig", "unpack_contig", "pack_hindexed", "unpack_hindexed"] {
             assert!(kernels.contains(name), "{arch} {name}");
         }
     }

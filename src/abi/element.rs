@@ -101,6 +101,34 @@ elements! {
     LongDoubleInt = "ld_int",
 }
 
+impl Element {
+    /// The value of a pair, whose index is an `I32`.
+    #[inline]
+    pub(crate) fn pair_value(self) -> Option<Self> {
+        match self {
+            Self::ShortInt => Some(Self::I16),
+            Self::IntInt => Some(Self::I32),
+            Self::LongInt => Some(Self::Long),
+            Self::FloatInt => Some(Self::F32),
+            Self::DoubleInt => Some(Self::F64),
+            Self::LongDoubleInt => Some(Self::LongDouble),
+            _ => None,
+        }
+    }
+
+    /// The bytes that external32 gives to the element.
+    #[inline]
+    pub(crate) fn external_size(self) -> usize {
+        match self {
+            Self::WChar => 2,
+            Self::Long | Self::ULong => 4,
+            Self::LongInt => 8,
+            // In all else, the standard's table agrees with this machine.
+            _ => Abi::S390X.size_of(self),
+        }
+    }
+}
+
 impl fmt::Display for Element {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
@@ -128,6 +156,7 @@ impl ElementSet {
         self.0.is_power_of_two().then(|| Element::ALL[self.0.trailing_zeros() as usize])
     }
 
+    #[inline]
     pub fn iter(self) -> impl Iterator<Item = Element> {
         let without_lowest = |bits: &u64| Some(bits & bits.wrapping_sub(1));
         std::iter::successors(Some(self.0), without_lowest)

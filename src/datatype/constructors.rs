@@ -71,7 +71,7 @@ impl Datatype {
 
     /// `count` copies of `child`, one extent apart.
     pub fn contig(count: impl PrimInt, child: &Self) -> Result<Self> {
-        Node::contig(count, &child.tree).map(Self::new)
+        Node::contig(count, &child.tree).map(|tree| child.parent(tree))
     }
 
     /// `count` blocks of `block` copies, whose starts are `stride` extents apart.
@@ -81,7 +81,7 @@ impl Datatype {
         stride: impl PrimInt,
         child: &Self,
     ) -> Result<Self> {
-        Node::vector(count, block, stride, Measure::Extents, &child.tree).map(Self::new)
+        Node::vector(count, block, stride, Measure::Extents, &child.tree).map(|tree| child.parent(tree))
     }
 
     /// `count` blocks of `block` copies, whose starts are `stride` bytes apart.
@@ -91,27 +91,28 @@ impl Datatype {
         stride: impl PrimInt,
         child: &Self,
     ) -> Result<Self> {
-        Node::vector(count, block, stride, Measure::Bytes, &child.tree).map(Self::new)
+        Node::vector(count, block, stride, Measure::Bytes, &child.tree).map(|tree| child.parent(tree))
     }
 
     /// Blocks of `blocks[i]` copies at `displacements[i]` extents.
     pub fn indexed(blocks: &[impl PrimInt], displacements: &[impl PrimInt], child: &Self) -> Result<Self> {
-        Node::indexed(blocks, displacements, Measure::Extents, &child.tree).map(Self::new)
+        Node::indexed(blocks, displacements, Measure::Extents, &child.tree).map(|tree| child.parent(tree))
     }
 
     /// Blocks of `blocks[i]` copies at `displacements[i]` bytes.
     pub fn hindexed(blocks: &[impl PrimInt], displacements: &[impl PrimInt], child: &Self) -> Result<Self> {
-        Node::indexed(blocks, displacements, Measure::Bytes, &child.tree).map(Self::new)
+        Node::indexed(blocks, displacements, Measure::Bytes, &child.tree).map(|tree| child.parent(tree))
     }
 
     /// Blocks of `block` copies at `displacements[i]` extents.
     pub fn indexed_block(block: impl PrimInt, displacements: &[impl PrimInt], child: &Self) -> Result<Self> {
-        Node::indexed_block(block, displacements, Measure::Extents, &child.tree).map(Self::new)
+        Node::indexed_block(block, displacements, Measure::Extents, &child.tree)
+            .map(|tree| child.parent(tree))
     }
 
     /// Blocks of `block` copies at `displacements[i]` bytes.
     pub fn hindexed_block(block: impl PrimInt, displacements: &[impl PrimInt], child: &Self) -> Result<Self> {
-        Node::indexed_block(block, displacements, Measure::Bytes, &child.tree).map(Self::new)
+        Node::indexed_block(block, displacements, Measure::Bytes, &child.tree).map(|tree| child.parent(tree))
     }
 
     /// MPI's struct: blocks of `blocks[i]` copies of `children[i]` at `displacements[i]` bytes.
@@ -126,7 +127,7 @@ impl Datatype {
 
     /// The data of `child` with another lower bound and extent.
     pub fn resized(lb: impl PrimInt, extent: impl PrimInt, child: &Self) -> Result<Self> {
-        Node::resized(lb, extent, &child.tree).map(Self::new)
+        Node::resized(lb, extent, &child.tree).map(|tree| child.parent(tree))
     }
 
     /// The box of `subsizes` at `starts` in an array of `sizes`. Its extent is the whole array's.
@@ -137,7 +138,7 @@ impl Datatype {
         starts: &[impl PrimInt],
         child: &Self,
     ) -> Result<Self> {
-        Node::subarray(order, sizes, subsizes, starts, &child.tree).map(Self::new)
+        Node::subarray(order, sizes, subsizes, starts, &child.tree).map(|tree| child.parent(tree))
     }
 
     /// The part of an array of `sizes` that falls to `rank` when each dimension is dealt to that dimension of
@@ -160,6 +161,6 @@ impl Datatype {
         rank: impl PrimInt,
         child: &Self,
     ) -> Result<Self> {
-        Node::darray(order, sizes, distributions, grid, rank, &child.tree).map(Self::new)
+        Node::darray(order, sizes, distributions, grid, rank, &child.tree).map(|tree| child.parent(tree))
     }
 }

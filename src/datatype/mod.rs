@@ -12,7 +12,7 @@ pub use signature::Signature;
 use crate::abi::{Element, Parts};
 use crate::heap::{Arc, or_abort};
 use crate::kernel::Isa;
-use crate::plan::Plans;
+use crate::plan::{Plans, Strategy};
 use crate::tree::{Constructor, Dialect, Node};
 
 /// A description of which bytes of memory, in which order, make up a message.
@@ -29,6 +29,15 @@ impl Datatype {
         Self { tree, plans: Plans::default() }
     }
 
+    /// The type `tree`, which was made from this one alone. If it holds just one item, it shares that item's plans.
+    #[inline]
+    fn parent(&self, tree: Arc<Node>) -> Self {
+        Self {
+            plans: if tree.size() == self.size() { self.plans.for_wrapper() } else { Plans::default() },
+            tree,
+        }
+    }
+
     /// The same type, with kernels of at most the level `cap`. It is for tests and timings.
     ///
     /// ```
@@ -39,7 +48,22 @@ impl Datatype {
     /// # Ok::<(), dtpack::Error>(())
     /// ```
     pub fn with_isa(&self, cap: Isa) -> Self {
-        Self { tree: self.tree.clone(), plans: Plans::capped(cap) }
+        Self { tree: self.tree.clone(), plans: Plans::limited(Some(cap), self.plans.strategy) }
+    }
+
+    /// The same type, which uses only `strategy`, from its first transfer on. It is for tests and timings.
+    ///
+    /// ```
+    /// use dtpack::{Datatype, Strategy};
+    ///
+    /// let evens = Datatype::vector(3, 1, 2, &Datatype::of::<u8>())?;
+    /// for &strategy in Strategy::ALL {
+    ///     assert_eq!(evens.with_strategy(strategy).pack_to_vec(b"a-b-c")?, b"abc");
+    /// }
+    /// # Ok::<(), dtpack::Error>(())
+    /// ```
+    pub fn with_strategy(&self, strategy: Strategy) -> Self {
+        Self { tree: self.tree.clone(), plans: Plans::limited(self.plans.cap, Some(strategy)) }
     }
 
     /// The packed bytes of one item.
@@ -80,6 +104,7 @@ impl Datatype {
     }
 
     /// Each kind of element that occurs in the type, once.
+    #[inline]
     pub fn elements(&self) -> impl Iterator<Item = Element> + use<> {
         self.tree.summary.elements.iter()
     }

@@ -44,8 +44,8 @@ impl fmt::Display for Datatype {
     }
 }
 
-/// `Debug` writes out a type whose description has at most this many entries.
-const DEBUG_ENTRIES: u64 = 32;
+/// `Debug` writes out a type whose description weighs at most this much, which is a few constructors.
+const DEBUG_ENTRIES: u32 = 100;
 
 /// Writes the notation of a small type, and only the size and bounds of a large one. A list of types that
 /// share a large child, such as a struct's [`Constructor`](crate::Constructor), therefore stays short.

@@ -1,19 +1,26 @@
 //! One loop of a kernel.
 
-use crate::ints::Ints;
-
 /// Where the iterations of a loop lie in typed memory and in the stream.
-#[derive(Clone, Default)]
+///
+/// A list is borrowed without a lifetime, so that the direct tier and a plan can use the same operands. Whoever
+/// runs a kernel promises that its lists are alive.
+#[derive(Clone, Copy)]
 pub(crate) struct Axis {
     pub count: usize,
     /// Typed bytes from one iteration to the next, unless `offsets` places them.
     pub stride: isize,
-    pub offsets: Option<Ints>,
-    /// The length of each iteration, in units of `packed_step`, if they differ.
-    pub blocks: Option<Ints>,
+    /// Null, or an offset for each iteration.
+    pub(super) offsets: *const i32,
+    /// The length of each iteration in units of `packed_step`, if they differ, and otherwise null.
+    pub(super) lengths: *const i32,
     /// The stream's bytes from one iteration to the next.
     pub packed_step: usize,
 }
+
+// SAFETY: the lists are only read.
+unsafe impl Send for Axis {}
+// SAFETY: as above.
+unsafe impl Sync for Axis {}
 
 /// `typed` advanced by `iterations` strides. Addresses wrap, as absolute ones need on 32-bit machines.
 #[inline(always)]
@@ -34,49 +41,62 @@ pub(super) fn opaque(#[allow(unused_mut)] mut place: *mut u8) -> *mut u8 {
 }
 
 impl Axis {
-    pub fn strided(count: usize, stride: isize, packed_step: usize) -> Self {
-        Self { count, stride, packed_step, ..Self::default() }
+    #[inline]
+    pub const fn strided(count: usize, stride: isize, packed_step: usize) -> Self {
+        Self { count, stride, offsets: std::ptr::null(), lengths: std::ptr::null(), packed_step }
     }
 
-    /// Whether the specialised kernels can read this axis's lists.
-    pub fn is_narrow(&self) -> bool {
-        self.offsets.iter().chain(&self.blocks).all(Ints::is_narrow)
+    /// One run of so many bytes.
+    #[inline]
+    pub const fn once(width: usize) -> Self {
+        Self::strided(1, 0, width)
     }
 
-    /// The index of this kind of loop in the generated tables.
+    #[inline]
+    pub fn listed(offsets: &[i32], packed_step: usize) -> Self {
+        Self { offsets: offsets.as_ptr(), ..Self::strided(offsets.len(), 0, packed_step) }
+    }
+
+    /// Blocks of `lengths[i] * unit` bytes of the stream.
+    #[inline]
+    pub fn ragged(offsets: &[i32], lengths: &[i32], unit: usize) -> Self {
+        assert_eq!(offsets.len(), lengths.len());
+        Self { lengths: lengths.as_ptr(), ..Self::listed(offsets, unit) }
+    }
+
+    #[inline]
+    pub fn is_listed(&self) -> bool {
+        !self.offsets.is_null()
+    }
+
+    #[inline]
+    pub fn is_ragged(&self) -> bool {
+        !self.lengths.is_null()
+    }
+
+    /// The index of this kind of loop in the generated tables: hvector, blkhindx or hindexed.
+    #[inline]
     pub(super) fn kind(&self) -> usize {
-        self.offsets.is_some().into()
+        usize::from(self.is_listed()) + usize::from(self.is_ragged())
     }
 
+    /// Where iteration `index` lies, if iteration 0 has its origin at `typed`.
+    ///
+    /// # Safety
+    /// The iteration must exist, and any list must be alive.
     #[inline(always)]
-    pub(super) fn narrow_offsets(&self) -> *const i32 {
-        narrow(&self.offsets)
+    pub unsafe fn place(&self, typed: *mut u8, index: usize) -> *mut u8 {
+        match self.is_listed() {
+            // SAFETY: the caller's promise.
+            true => typed.wrapping_offset(unsafe { *self.offsets.add(index) } as isize),
+            false => step(typed, index, self.stride),
+        }
     }
 
-    pub(super) fn narrow_list(&self) -> &[i32] {
-        if let Some(Ints::Narrow(entries)) = &self.offsets { entries } else { &[] }
-    }
-
+    /// The length of iteration `index`, in units of `packed_step`. The contract is that of [`Self::place`].
     #[inline(always)]
-    pub(super) fn narrow_blocks(&self) -> *const i32 {
-        narrow(&self.blocks)
-    }
-
-    #[inline]
-    pub(super) fn offset(&self, index: usize) -> isize {
-        self.offsets.as_ref().map_or(0, |offsets| offsets.get(index) as isize)
-    }
-
-    #[inline]
-    pub(super) fn block(&self, index: usize) -> usize {
-        self.blocks.as_ref().map_or(1, |blocks| blocks.get(index) as usize)
-    }
-}
-
-#[inline(always)]
-fn narrow(list: &Option<Ints>) -> *const i32 {
-    match list {
-        Some(Ints::Narrow(entries)) => entries[..].as_ptr(),
-        _ => std::ptr::null(),
+    pub(super) unsafe fn units(&self, index: usize) -> usize {
+        // SAFETY: the caller's promise.
+        if self.is_ragged() { unsafe { *self.lengths.add(index) as usize } } else { 1 }
     }
 }

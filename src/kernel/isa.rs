@@ -55,6 +55,7 @@ impl Isa {
     }
 
     /// The highest available level. A `DTPACK_ISA` that names no level caps nothing.
+    #[inline]
     pub fn best() -> Self {
         static BEST: LazyLock<Isa> = LazyLock::new(|| {
             let cap = std::env::var("DTPACK_ISA").ok().and_then(|name| name.parse().ok());

@@ -1,25 +1,31 @@
 //! The loops that touch memory.
 //!
-//! A [`Kernel`] is a routine with its operands. It knows loops and runs, and nothing of datatypes.
+//! A [`Kernel`] is a routine with its operands. It knows loops and runs, and nothing of datatypes. Each family of
+//! kernels has a file with its operands and its constructor. A constructor returns `None` where the family does not
+//! apply, and also where there is no memory.
 
+mod action;
 mod axis;
-mod bands;
-mod bundle;
+pub(crate) mod bands;
+pub(crate) mod bundle;
 pub(crate) mod cache;
+pub(crate) mod calls;
 mod dispatch;
 pub(crate) mod element;
 mod isa;
+pub(crate) mod mirror;
 mod moves;
 mod nest;
-mod passes;
-mod sorted;
-mod streams;
+pub(crate) mod passes;
+pub(crate) mod prefetch;
+pub(crate) mod sorted;
+pub(crate) mod streams;
 mod target;
 #[cfg_attr(
     not(any(target_arch = "x86", target_arch = "x86_64")),
     allow(dead_code, reason = "x86 uses it all")
 )]
-mod vector;
+pub(crate) mod vector;
 mod words;
 
 cfg_if::cfg_if! {
@@ -35,21 +41,16 @@ cfg_if::cfg_if! {
     }
 }
 
-use std::sync::Arc;
+use std::mem::ManuallyDrop;
 
+pub(crate) use action::Action;
 pub(crate) use axis::Axis;
-pub(crate) use bundle::Move;
-use dispatch::Routine;
-pub(crate) use dispatch::Unit;
+pub(crate) use dispatch::VectorUnit;
 pub use isa::Isa;
-pub(crate) use passes::Pass;
-use smallvec::SmallVec;
-pub(crate) use sorted::{SortedRuns, Sorter};
-pub(crate) use streams::Streams;
+pub(crate) use nest::Nest;
 pub(crate) use target::Target;
-pub(crate) use vector::pattern::{Cover, Readable};
-pub(crate) use vector::shuffle::GroupSize;
-pub(crate) use vector::windows::Windows;
+
+use crate::heap::Arc;
 
 /// Which way bytes move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,13 +62,19 @@ pub enum Direction {
 }
 
 impl Direction {
+    /// The source and the destination.
+    #[inline(always)]
+    pub(crate) fn orient<T>(self, typed: T, packed: T) -> (T, T) {
+        if self == Self::Pack { (typed, packed) } else { (packed, typed) }
+    }
+
     /// Moves one run.
     ///
     /// # Safety
     /// Both sides must be valid for `length` bytes in this direction, and must not overlap.
     #[inline]
     pub(crate) unsafe fn copy(self, typed: *mut u8, packed: *mut u8, length: usize) {
-        let (from, to) = if self == Self::Pack { (typed, packed) } else { (packed, typed) };
+        let (from, to) = self.orient(typed, packed);
         // SAFETY: the caller's promise.
         unsafe { moves::any(from, to, length) }
     }
@@ -87,120 +94,93 @@ impl Run {
     }
 }
 
-/// A routine and its operands.
-pub(crate) struct Kernel {
-    routine: Routine,
-    /// The loop whose iterations a caller can choose.
-    outer: Axis,
-    inner: Axis,
-    /// The length of each run. A kernel that calls others keeps here how many iterations it gives them at once.
-    width: usize,
-    extra: Extra,
-    /// The kernels for one iteration of `outer`: one for all, or one for each. A single run needs none.
-    parts: SmallVec<Arc<Kernel>, 1>,
-    /// Takes over the counts that `routine` cannot handle.
-    fallback: Option<Box<Kernel>>,
+/// A function that moves memory, for operands of type `O`. Its contract is that of [`Kernel::run`].
+#[repr(C)]
+pub(crate) struct Routine<O> {
+    pub name: &'static str,
+    pub entry: unsafe fn(&O, typed: *mut u8, packed: *mut u8, first: usize, count: usize),
 }
 
-/// The operands that only some routines have.
-enum Extra {
-    None,
-    /// The routine calls the kernel's parts.
-    Calls,
-    /// It calls each part at its own typed offset and stream offset.
-    Sequence(Vec<(isize, usize)>),
-    /// It calls this kernel at each place of the inner axis.
-    Slice(Box<Kernel>),
-    Bundle(Box<bundle::Bundle>),
-    Passes(Vec<Pass>),
-    Group(Box<vector::shuffle::Group>),
-    Streams(Box<Streams>),
-    /// It prefetches, and calls the fallback.
-    Ahead,
-    Sorted(Arc<SortedRuns>),
-    Pattern(Arc<vector::pattern::Pattern>),
-    Windows(Arc<Windows>),
-    Weave(Box<vector::weave::Weave>),
+/// A [`Routine`] without the type of its operands.
+#[repr(C)]
+struct AnyRoutine {
+    name: &'static str,
+    entry: unsafe fn(*const (), *mut u8, *mut u8, usize, usize),
 }
+
+/// What a routine reads besides its arguments.
+pub(crate) trait Operands: Send + Sync + 'static {
+    /// Names the routines to which this one hands its work.
+    fn callees(&self, _visit: &mut dyn FnMut(&'static str)) {}
+}
+
+impl Operands for () {}
+
+/// A routine with its operands. Clones share the operands.
+pub(crate) struct Kernel {
+    routine: &'static AnyRoutine,
+    /// From `Arc::into_raw`, so that a call need not work out where the operands start.
+    operands: *const dyn Operands,
+    pub iterations: usize,
+    /// The stream's bytes in each iteration, or zero if the iterations are blocks of unequal length.
+    pub grain: usize,
+}
+
+// SAFETY: the pointer stands for an `Arc` of operands, which are `Send` and `Sync`.
+unsafe impl Send for Kernel {}
+// SAFETY: as above.
+unsafe impl Sync for Kernel {}
 
 impl Kernel {
-    fn new(routine: Routine, outer: Axis) -> Self {
-        let parts = SmallVec::new();
-        Self { routine, outer, inner: Axis::default(), width: 0, extra: Extra::None, parts, fallback: None }
+    pub fn new<O: Operands>(
+        routine: &'static Routine<O>,
+        operands: O,
+        iterations: usize,
+        grain: usize,
+    ) -> Option<Self> {
+        let operands = Arc::into_raw(Arc::try_new(operands).ok()?);
+        // SAFETY: the two structs have one layout, and a reference is passed as a pointer is.
+        let routine = unsafe { &*std::ptr::from_ref(routine).cast::<AnyRoutine>() };
+        Some(Self { routine, operands, iterations, grain })
     }
 
-    /// Moves `count` iterations of the outer loop, from `first`. `typed` is the origin of iteration 0, and
-    /// `packed` is the place of iteration `first` in the stream.
+    /// A kernel whose iterations are those of `outer`.
+    fn along<O: Operands>(outer: Axis, routine: &'static Routine<O>, operands: O) -> Option<Self> {
+        Self::new(routine, operands, outer.count, if outer.is_ragged() { 0 } else { outer.packed_step })
+    }
+
+    /// Moves `count` iterations from `first`. `typed` is the origin of iteration 0, and `packed` is the place of
+    /// iteration `first` in the stream.
     ///
     /// # Safety
-    /// The iterations must exist. Their runs and their part of the stream must be valid in the kernel's
-    /// direction, and the two must not overlap.
+    /// The iterations must exist, and the lists of the kernel's axes must still be alive. The iterations' runs and
+    /// their part of the stream must be valid in the kernel's direction, and the two must not overlap.
     #[inline(always)]
     pub unsafe fn run(&self, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
-        // SAFETY: the constructors pair each routine with the operands that it reads, and take routines from
-        // a `Target`, whose level this processor has.
-        unsafe { (self.routine.entry)(self, typed, packed, first, count) }
+        // SAFETY: `new` paired the routine with its operands. Routines come from a `Target`, whose level this
+        // processor has.
+        unsafe { (self.routine.entry)(self.operands.cast(), typed, packed, first, count) }
     }
 
-    /// # Safety
-    /// As [`Self::run`].
-    #[inline]
-    unsafe fn fall_back(&self, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
-        let fallback =
-            self.fallback.as_ref().expect("a routine that declines counts is built with a fallback");
-        // SAFETY: a fallback has the same outer loop.
-        unsafe { fallback.run(typed, packed, first, count) }
+    /// Names this kernel's routine, and then those that it calls.
+    pub fn names(&self, visit: &mut dyn FnMut(&'static str)) {
+        visit(self.routine.name);
+        // SAFETY: the kernel holds a count of the operands.
+        unsafe { &*self.operands }.callees(visit);
     }
+}
 
-    /// A kernel that tries `routine` on the same loop first.
-    fn fronted_by(self, routine: Routine, extra: Extra) -> Self {
-        let (outer, parts) = (self.outer.clone(), self.parts.clone());
-        Self { extra, parts, fallback: Some(Box::new(self)), ..Self::new(routine, outer) }
+impl Clone for Kernel {
+    fn clone(&self) -> Self {
+        // SAFETY: the pointer came from `into_raw`, and this kernel keeps its own count.
+        let shared = ManuallyDrop::new(unsafe { Arc::from_raw(self.operands) });
+        Self { operands: Arc::into_raw(Arc::clone(&shared)), ..*self }
     }
+}
 
-    pub fn iterations(&self) -> usize {
-        self.outer.count
-    }
-
-    /// Whether an iteration is one byte of the stream, whatever the layout.
-    #[inline]
-    pub fn counts_bytes(&self) -> bool {
-        self.outer.packed_step == 1 && self.outer.blocks.is_none()
-    }
-
-    /// The kernel for iteration `index`, unless that is a single run.
-    #[inline]
-    pub fn part(&self, index: usize) -> Option<&Kernel> {
-        self.parts.get(index).or(self.parts.first()).map(Arc::as_ref)
-    }
-
-    pub fn with_part(self, part: Option<Arc<Kernel>>) -> Self {
-        Self { parts: part.into_iter().collect(), ..self }
-    }
-
-    /// Whether this kernel, or one of its passes, applies a pattern.
-    pub fn permutes(&self) -> bool {
-        match &self.extra {
-            Extra::Passes(passes) => passes.iter().any(|pass| pass.kernel.permutes()),
-            extra => matches!(extra, Extra::Pattern(_) | Extra::Group(_)),
-        }
-    }
-
-    pub fn name(&self) -> &'static str {
-        self.routine.name
-    }
-
-    /// The kernels to which this one hands its iterations.
-    pub fn callees(&self) -> Vec<&Kernel> {
-        match &self.extra {
-            Extra::Calls | Extra::Sequence(_) => self.parts.iter().map(Arc::as_ref).collect(),
-            Extra::Slice(slice) => vec![slice],
-            Extra::Passes(passes) => passes.iter().map(|pass| &pass.kernel).collect(),
-            Extra::Streams(streams) => {
-                streams.kernel.as_ref().or(self.fallback.as_deref()).into_iter().collect()
-            }
-            Extra::Ahead => self.fallback.as_deref().into_iter().collect(),
-            _ => Vec::new(),
-        }
+impl Drop for Kernel {
+    fn drop(&mut self) {
+        // SAFETY: the pointer came from `into_raw`, and this gives up the kernel's count.
+        drop(unsafe { Arc::from_raw(self.operands) });
     }
 }

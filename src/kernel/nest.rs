@@ -1,91 +1,109 @@
-//! Kernels that are loops: over runs, or over other kernels.
+//! One or two loops over runs. Their operands are plain values, so they can run without a plan.
 
-use std::sync::Arc;
+use super::cache::LINE;
+use super::dispatch::generated;
+use super::vector::transpose;
+use super::{Axis, Operands, Routine, Target};
 
-use super::dispatch::{Routine, generated};
-use super::{Axis, Extra, Kernel, Target};
+/// A run at each place of `inner`, at each place of `outer`. A single loop is `outer`, and may be ragged.
+#[derive(Clone, Copy)]
+pub(crate) struct Nest {
+    pub outer: Axis,
+    pub inner: Axis,
+    /// The runs are visited in reversed groups of four.
+    pub(super) reverses: bool,
+    /// For a ragged loop, the mean length of a run, or 255 if it is longer.
+    pub(super) mean: u8,
+}
 
-/// A call for each row costs about as much as moving this many runs.
-const MOST_RUNS_IN_LINE: usize = 32;
-
-impl Kernel {
-    /// One run.
-    pub fn contig(target: Target, length: usize) -> Self {
-        Self::new(target.pick(target.nests().contig), Axis::strided(length, 1, 1))
-    }
-
-    /// Runs along a narrow axis, as wide as its step.
-    pub fn single(target: Target, outer: Axis) -> Self {
-        assert!(outer.is_narrow());
-        let width = outer.packed_step;
-        let routine = target.pick(target.nests().single[outer.kind()][generated::width_class(width)]);
-        Self { width, ..Self::new(routine, outer) }
-    }
-
-    /// Runs along two narrow axes, as wide as the inner one's step.
-    pub fn double(target: Target, outer: Axis, inner: Axis) -> Self {
-        assert!(outer.is_narrow() && inner.is_narrow());
-        let width = inner.packed_step;
-        let pair = target.nests().double[outer.kind()][inner.kind()][generated::width_class(width)];
-        Self { inner, width, ..Self::new(target.pick(pair), outer) }
-    }
-
-    /// Runs of unequal length.
-    pub fn hindexed(target: Target, outer: Axis) -> Self {
-        assert!(outer.is_narrow() && outer.offsets.is_some() && outer.blocks.is_some());
-        let without_branches = target.masked_unit_for_blocks(&outer).and_then(|unit| {
-            let longest = outer.blocks.as_ref()?.extremes().1 as usize * outer.packed_step;
-            let covering = unit.masked()?.hindexed.iter().find(|(moves, _)| longest <= moves * unit.bytes)?;
-            // Lane numbers are compared as bytes.
-            (longest / unit.grain <= u8::MAX.into()).then_some(covering.1)
-        });
-        Self::new(target.pick(without_branches.unwrap_or(target.nests().hindexed)), outer)
-    }
-
-    /// Calls `body` at each place of `outer`, for `iterations` of its own for each unit of the block there.
-    pub fn outer(outer: Axis, body: Arc<Kernel>, iterations: usize) -> Self {
-        let routine = match outer.blocks {
-            Some(_) => generated::OUTER_HINDEXED,
-            None => generated::OUTER_LOOPS[outer.kind()],
-        };
-        let inner = Axis { count: iterations, ..Axis::default() };
-        Self { inner, extra: Extra::Calls, ..Self::new(routine, outer) }.with_part(Some(body))
-    }
-
-    /// Calls each kernel at its typed offset and its stream offset.
-    pub fn sequence(members: impl Iterator<Item = ((isize, usize), Arc<Kernel>)>) -> Self {
-        let (places, parts): (Vec<_>, _) = members.unzip();
-        let outer = Axis { count: places.len(), ..Axis::default() };
-        let routine = Routine { name: "sequence", entry: run_sequence };
-        Self { parts, extra: Extra::Sequence(places), ..Self::new(routine, outer) }
-    }
-
-    /// Whether each run of an iteration takes an entry from a list.
-    pub fn has_inner_list(&self) -> bool {
-        self.inner.offsets.is_some()
-    }
-
-    /// The one axis of a kernel made by [`Self::single`], also behind a shuffle that is not worth a call.
-    pub fn as_single(&self) -> Option<&Axis> {
-        match (&self.extra, &self.fallback) {
-            // A long list has a better loop of its own.
-            (Extra::None, _) if self.outer.offsets.is_some() && self.outer.count > 8 * MOST_RUNS_IN_LINE => {
-                None
-            }
-            (Extra::None, _) => (self.width == self.outer.packed_step).then_some(&self.outer),
-            (Extra::Group(_), Some(plain)) if self.outer.count <= MOST_RUNS_IN_LINE => plain.as_single(),
-            _ => None,
+impl Operands for Nest {
+    fn callees(&self, visit: &mut dyn FnMut(&'static str)) {
+        if self.reverses {
+            visit("in_reversed_fours");
         }
     }
 }
 
-unsafe fn run_sequence(kernel: &Kernel, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
-    let Extra::Sequence(places) = &kernel.extra else { unreachable!() };
-    let packed = packed.wrapping_sub(places[first].1);
-    for (&(offset, packed_offset), part) in places[first..first + count].iter().zip(&kernel.parts[first..]) {
-        // SAFETY: this is one of the iterations for which the caller vouches.
+impl Nest {
+    #[inline]
+    pub fn single(only: Axis) -> Self {
+        Self::double(only, Axis::once(only.packed_step))
+    }
+
+    #[inline]
+    pub fn double(outer: Axis, inner: Axis) -> Self {
+        Self { outer, inner, reverses: false, mean: 0 }
+    }
+
+    /// Runs of unequal length, with `size` bytes in all.
+    #[inline]
+    pub fn ragged(only: Axis, size: usize) -> Self {
+        Self { mean: (size / only.count).min(u8::MAX.into()) as u8, ..Self::single(only) }
+    }
+
+    /// A processor that sees narrow runs a few lines apart in rising order may also prefetch the lines between them.
+    /// This visits such runs in reversed groups of four. They are shorter than their stride, so none overlap.
+    pub fn in_reversed_fours(self) -> Self {
+        let innermost = if self.is_single() { self.outer } else { self.inner };
+        Self { reverses: innermost.stride.unsigned_abs() > LINE && self.width() <= 24, ..self }
+    }
+
+    /// The bytes in a run, or in a unit of a ragged one.
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.inner.packed_step
+    }
+
+    #[inline]
+    pub fn is_single(&self) -> bool {
+        self.inner.count == 1 && self.outer.packed_step == self.width()
+    }
+
+    /// Whether the outer loop steps by one run, whose width is a power of two, and the inner loop is strided.
+    #[inline]
+    pub fn is_transpose(&self) -> bool {
+        self.outer.stride == self.width() as isize
+            && self.width().is_power_of_two()
+            && !self.inner.is_listed()
+    }
+
+    /// The routine that copies any iterations, run by run.
+    #[inline(always)]
+    pub(super) fn plain_routine(&self, target: Target) -> &'static Routine<Self> {
+        let (nests, class) = (target.nests(), generated::width_class(self.width()));
+        target.pick(if self.outer.is_ragged() {
+            // Masked moves take no branch on a run's length. There should be enough for twice the mean.
+            let masked = target.masked_unit().filter(|unit| self.width().is_multiple_of(unit.grain));
+            let enough = masked.and_then(|unit| {
+                unit.masked()?
+                    .hindexed
+                    .iter()
+                    .find(|(moves, _)| 2 * usize::from(self.mean) <= moves * unit.bytes)
+            });
+            enough.map_or(nests.hindexed, |(_, pair)| pair)
+        } else if self.is_single() {
+            nests.single[self.outer.kind()][class]
+        } else {
+            nests.double[self.outer.kind()][self.inner.kind()][class]
+        })
+    }
+
+    /// # Safety
+    /// As [`Kernel::run`](super::Kernel::run).
+    #[inline(always)]
+    pub(super) unsafe fn copy(
+        &self,
+        target: Target,
+        typed: *mut u8,
+        packed: *mut u8,
+        first: usize,
+        count: usize,
+    ) {
+        // SAFETY: the caller's promise.
         unsafe {
-            part.run(typed.wrapping_offset(offset), packed.wrapping_add(packed_offset), 0, part.iterations())
+            if !self.is_transpose() || transpose::copy(target, self, typed, packed, first, count).is_none() {
+                (self.plain_routine(target).entry)(self, typed, packed, first, count);
+            }
         }
     }
 }

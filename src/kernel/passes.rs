@@ -1,8 +1,7 @@
 //! Items that are too large for one loop: a few of their fields in each pass, over a block of items at a time.
 
 use super::cache::LINE;
-use super::dispatch::Routine;
-use super::{Axis, Extra, Kernel};
+use super::{Axis, Kernel, Operands, Routine};
 
 /// A block should stay in the first-level cache from one pass to the next.
 const BLOCK_BYTES: usize = 12 << 10;
@@ -15,31 +14,41 @@ pub(crate) struct Pass {
     pub kernel: Kernel,
 }
 
-impl Kernel {
-    /// How many items along `outer` [`Self::passes`] should move out of order, if each has so many `runs`.
-    pub fn pass_block(outer: &Axis, runs: usize) -> usize {
-        let spread = if outer.offsets.is_some() { usize::MAX } else { outer.stride.unsigned_abs() };
-        let footprint = spread.min(LINE * runs).max(outer.packed_step) + outer.packed_step;
-        (BLOCK_BYTES / footprint).clamp(8, 64)
-    }
+struct Passes {
+    passes: Vec<Pass>,
+    item_size: usize,
+    block: usize,
+}
 
-    /// Runs `passes`, whose outer loop is `outer`, on each `block` of items.
-    pub fn passes(outer: Axis, mut passes: Vec<Pass>, block: usize) -> Self {
-        if let [Pass { offset: 0, position: 0, .. }] = passes[..] {
-            return passes.remove(0).kernel;
-        }
-        assert!(block > 0);
-        let routine = Routine { name: "passes", entry: run };
-        Self { width: block, extra: Extra::Passes(passes), ..Self::new(routine, outer) }
+impl Operands for Passes {
+    fn callees(&self, visit: &mut dyn FnMut(&'static str)) {
+        self.passes.iter().for_each(|pass| pass.kernel.names(visit));
     }
 }
 
-unsafe fn run(kernel: &Kernel, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
-    let (Extra::Passes(passes), mut done) = (&kernel.extra, 0) else { unreachable!() };
+/// How many items along `outer` should be moved out of order, if each has so many `runs`.
+pub(crate) fn block(outer: &Axis, runs: usize) -> usize {
+    let spread = if outer.is_listed() { usize::MAX } else { outer.stride.unsigned_abs() };
+    let footprint = spread.min(LINE * runs).max(outer.packed_step).saturating_add(outer.packed_step);
+    (BLOCK_BYTES / footprint).clamp(8, 64)
+}
+
+/// Runs `passes`, whose outer loop is `outer`, on each `block` of items.
+pub(crate) fn kernel(outer: Axis, mut passes: Vec<Pass>, block: usize) -> Option<Kernel> {
+    if let [Pass { offset: 0, position: 0, .. }] = passes[..] {
+        return Some(passes.pop()?.kernel);
+    }
+    assert!(block > 0);
+    let passes = Passes { passes, item_size: outer.packed_step, block };
+    Kernel::along(outer, &Routine { name: "passes", entry: each_block }, passes)
+}
+
+unsafe fn each_block(operands: &Passes, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
+    let mut done = 0;
     while done < count {
         let (items, packed) =
-            (kernel.width.min(count - done), packed.wrapping_add(done * kernel.outer.packed_step));
-        for Pass { offset, position, kernel } in passes {
+            (operands.block.min(count - done), packed.wrapping_add(done * operands.item_size));
+        for Pass { offset, position, kernel } in &operands.passes {
             // SAFETY: these are some bytes of some of the caller's items.
             unsafe {
                 kernel.run(

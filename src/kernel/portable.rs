@@ -6,8 +6,4 @@ pub(super) fn has(_: Isa) -> bool {
     false
 }
 
-pub(super) fn has_fast_masked_stores() -> bool {
-    false
-}
-
 pub(super) fn prefetch(_: *const u8) {}

@@ -2,11 +2,11 @@
 //! no branch depends on the length of a single run.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use super::cache::{LINE, PRIVATE};
+use super::cache::{self, LINE};
 use super::dispatch::generated::{SORTED_CLASSES, sorted_class};
-use super::{Axis, Direction, Extra, Kernel, Run, Target, arch};
+use super::{Direction, Kernel, Operands, Run, Target, arch};
+use crate::heap::{try_push, with_room};
 
 /// Both sides of a chunk stay in the first-level cache while its classes take turns.
 const CHUNK: usize = 4096;
@@ -17,7 +17,7 @@ const MOVES_PER_SHARE: usize = 32;
 
 /// A run, or the part of one that lies in a chunk.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Entry {
+pub(super) struct SortedMove {
     pub offset: i32,
     /// In its chunk.
     pub position: u16,
@@ -40,70 +40,66 @@ struct Chunk {
     span: u32,
 }
 
-pub(crate) struct SortedRuns {
-    moves: Vec<Entry>,
+pub(super) struct SortedRuns {
+    moves: Vec<SortedMove>,
     batches: Vec<Batch>,
     /// An empty one comes last.
     chunks: Vec<Chunk>,
     size: usize,
-    /// Whether no two moves in a chunk overlap, so that they can be unpacked in any order.
-    pub is_disjoint: bool,
+    prefetches: bool,
 }
 
-/// Takes runs in the stream's order.
+impl Operands for SortedRuns {}
+
+/// Takes runs in the stream's order. Each method returns `None` if the runs cannot be sorted.
 pub(crate) struct Sorter {
+    target: Target,
     sorted: SortedRuns,
-    pending: Vec<Entry>,
-    most_moves: usize,
-    has_failed: bool,
+    pending: Vec<SortedMove>,
 }
 
 impl Sorter {
     /// For a stream of `size` bytes whose runs, once those that touch are joined, are at most `most_runs`.
-    pub fn new(size: usize, most_runs: usize) -> Option<Self> {
-        let (mut moves, most_moves) = (Vec::new(), most_runs + size / CHUNK);
-        moves.try_reserve_exact(most_moves).ok()?;
-        let sorted = SortedRuns {
-            moves,
-            batches: Vec::new(),
-            chunks: vec![Chunk::default()],
-            size: 0,
-            is_disjoint: true,
-        };
-        Some(Self { sorted, pending: Vec::new(), most_moves, has_failed: false })
+    pub fn new(target: Target, size: usize, most_runs: usize) -> Option<Self> {
+        let (moves, prefetches) = (with_room(most_runs + size / CHUNK).ok()?, cache::exceeds_private(size));
+        let mut chunks = with_room(size / CHUNK + 2).ok()?;
+        chunks.push(Chunk::default());
+        let sorted = SortedRuns { moves, batches: Vec::new(), chunks, size: 0, prefetches };
+        Some(Self { target, sorted, pending: Vec::new() })
     }
 
     #[inline]
-    pub fn push(&mut self, mut run: Run) {
-        self.has_failed |= i32::try_from(run.offset).is_err() || i32::try_from(run.end()).is_err();
-        while run.length > 0 && !self.has_failed {
+    pub fn push(&mut self, mut run: Run) -> Option<()> {
+        i32::try_from(run.offset).and(i32::try_from(run.end())).ok()?;
+        while run.length > 0 {
             let position = self.sorted.size % CHUNK;
             let (offset, length) = (run.offset as i32, run.length.min(CHUNK - position));
             match self.pending.last_mut() {
                 Some(last) if last.end() == offset => last.length += length as u16,
-                _ => self.pending.push(Entry { offset, position: position as u16, length: length as u16 }),
+                _ => {
+                    let next = SortedMove { offset, position: position as u16, length: length as u16 };
+                    try_push(&mut self.pending, next).ok()?
+                }
             }
             run = Run { offset: run.offset + length as i64, length: run.length - length };
             self.sorted.size += length;
             if position + length == CHUNK {
-                self.close_chunk();
+                self.close_chunk()?;
             }
         }
+        Some(())
     }
 
-    fn close_chunk(&mut self) {
-        let Self { sorted, pending, .. } = self;
+    fn close_chunk(&mut self) -> Option<()> {
+        let Self { sorted, pending, target } = self;
         let (mut next, mut end) = ([0; SORTED_CLASSES], sorted.moves.len());
-        self.has_failed |= end + pending.len() > self.most_moves;
-        if self.has_failed {
-            return;
-        }
+        (end + pending.len() <= sorted.moves.capacity()).then_some(())?;
         pending.iter().for_each(|run| next[sorted_class(run.length.into())] += 1);
         for (class, next) in next.iter_mut().enumerate().filter(|(_, moves)| **moves > 0) {
-            sorted.batches.push(Batch { class: class as u16, moves: *next as u16 });
+            try_push(&mut sorted.batches, Batch { class: class as u16, moves: *next as u16 }).ok()?;
             (*next, end) = (end, end + *next);
         }
-        sorted.moves.resize(end, Entry::default());
+        sorted.moves.resize(end, SortedMove::default());
         for &run in &*pending {
             let place = &mut next[sorted_class(run.length.into())];
             sorted.moves[*place] = run;
@@ -111,7 +107,9 @@ impl Sorter {
         }
 
         pending.sort_unstable_by_key(|run| run.offset);
-        sorted.is_disjoint &= pending.is_sorted_by(|a, b| a.end() <= b.offset);
+        // Moves that overlap must be unpacked in their given order.
+        (target.direction == Direction::Pack || pending.is_sorted_by(|a, b| a.end() <= b.offset))
+            .then_some(())?;
         if let (Some(chunk), Some(first), Some(last)) =
             (sorted.chunks.last_mut(), pending.first(), pending.last())
         {
@@ -120,16 +118,18 @@ impl Sorter {
         }
         sorted.chunks.push(Chunk { first_move: end, first_batch: sorted.batches.len(), ..Chunk::default() });
         pending.clear();
+        Some(())
     }
 
-    /// `None` if there were too many runs, or an offset needed 64 bits.
-    pub fn finish(mut self) -> Option<SortedRuns> {
-        self.close_chunk();
-        (!self.has_failed).then_some(self.sorted)
+    /// The kernel's iterations are the bytes of the stream.
+    pub fn finish(mut self) -> Option<Kernel> {
+        self.close_chunk()?;
+        let size = self.sorted.size;
+        Kernel::new(self.target.pick(self.target.nests().sorted), self.sorted, size, 1)
     }
 }
 
-impl Entry {
+impl SortedMove {
     fn end(self) -> i32 {
         self.offset + i32::from(self.length)
     }
@@ -140,35 +140,25 @@ impl Entry {
     }
 }
 
-impl Kernel {
-    /// Its iterations are the bytes of the stream.
-    pub fn sorted(target: Target, runs: Arc<SortedRuns>) -> Self {
-        assert!(runs.is_disjoint || target.direction == Direction::Pack);
-        let outer = Axis::strided(runs.size, 0, 1);
-        Self { extra: Extra::Sorted(runs), ..Self::new(target.pick(target.nests().sorted), outer) }
-    }
-}
-
 /// Takes a class, moves of that class, the typed origin, and the place of their chunk in the stream.
-type RunBatch = dyn Fn(usize, &[Entry], *mut u8, *mut u8);
+type RunBatch = dyn Fn(usize, &[SortedMove], *mut u8, *mut u8);
 
 #[inline(never)]
-pub(super) unsafe fn run(
-    kernel: &Kernel,
+pub(super) unsafe fn each_batch(
+    runs: &SortedRuns,
     direction: Direction,
     typed: *mut u8,
     packed: *mut u8,
     bytes: Range<usize>,
     batch: &RunBatch,
 ) {
-    let Extra::Sorted(runs) = &kernel.extra else { unreachable!() };
     for number in bytes.start / CHUNK..bytes.end.div_ceil(CHUNK) {
         let (start, chunk, next) = (number * CHUNK, runs.chunks[number], runs.chunks[number + 1]);
         let stream = packed.wrapping_sub(bytes.start).wrapping_add(start);
         let wanted = bytes.start.saturating_sub(start)..bytes.end - start;
         let is_whole = wanted.start == 0 && wanted.end >= CHUNK.min(runs.size - start);
         let mut rest = &runs.moves[chunk.first_move..next.first_move];
-        let mut ahead = (runs.size >= PRIVATE).then(|| {
+        let mut ahead = runs.prefetches.then(|| {
             let shares = rest.len().div_ceil(MOVES_PER_SHARE);
             let typed = typed.wrapping_offset(next.low as isize);
             [
@@ -216,12 +206,12 @@ impl Lookahead {
 /// The `moves` that lie wholly in `wanted`. Does the wanted part of those that its ends cut.
 #[inline(never)]
 unsafe fn trim<'m>(
-    moves: &'m [Entry],
+    moves: &'m [SortedMove],
     wanted: &Range<usize>,
     direction: Direction,
     typed: *mut u8,
     stream: *mut u8,
-) -> &'m [Entry] {
+) -> &'m [SortedMove] {
     let moves = &moves[moves.partition_point(|run| run.positions().end <= wanted.start)..];
     let mut moves = &moves[..moves.partition_point(|run| run.positions().start < wanted.end)];
     let head = moves.first().is_some_and(|run| run.positions().start < wanted.start);

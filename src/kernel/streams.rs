@@ -1,125 +1,82 @@
-//! Kernels for data that is out of cache. They keep more requests to memory in flight than one plain loop does.
+//! Strided loops whose data is out of cache.
+//!
+//! The four quarters of the outermost loop take turns, so that the processor prefetches for each of them and keeps
+//! more requests to memory in flight than one plain loop does. The quarters must not overlap.
 
 use super::axis::step;
-use super::dispatch::Routine;
-use super::{Axis, Extra, Kernel, arch};
+use super::cache::SMALLEST_PRIVATE;
+use super::{Axis, Kernel, Operands, Routine};
 
-/// How a strided loop runs as streams.
-pub(crate) struct Streams {
-    /// Fewer iterations than this stay in the cache, and run as they are.
-    pub fewest: usize,
-    /// A turn is so many iterations of the strided loop that lies `depth` parts further in.
-    pub turn: usize,
-    pub depth: usize,
-    /// A kernel for the same loop that suits the streams better.
-    pub kernel: Option<Kernel>,
+const STREAMS: usize = 4;
+
+struct Streams {
+    /// Strided, outermost first.
+    loops: Vec<Axis>,
+    /// For the outermost loop, and for the innermost.
+    whole: Kernel,
+    innermost: Kernel,
+    /// The iterations of the innermost loop in one turn.
+    turn: usize,
 }
 
-impl Kernel {
-    pub const STREAMS: usize = 4;
-
-    /// Runs the quarters of this kernel's strided loop side by side, so that the processor prefetches for each.
-    /// They must not overlap.
-    pub fn streams(self, streams: Streams) -> Self {
-        self.fronted_by(Routine { name: "streams", entry: run_streams }, Extra::Streams(Box::new(streams)))
-    }
-
-    /// The kernel that runs for so many iterations: this one, unless they are too few for its streams.
-    pub fn for_iterations(&self, count: usize) -> &Self {
-        match (&self.extra, &self.fallback) {
-            (Extra::Streams(streams), Some(plain)) if count < streams.fewest => plain,
-            _ => self,
-        }
-    }
-
-    /// Prefetches `lines` of each iteration of this kernel's narrow list, a `turn` of iterations ahead.
-    pub fn ahead(self, turn: usize, lines: Axis) -> Self {
-        assert!(self.outer.offsets.is_some() && self.outer.blocks.is_none() && self.outer.is_narrow());
-        let routine = Routine { name: "ahead", entry: run_ahead };
-        Self { inner: lines, width: turn, ..self.fronted_by(routine, Extra::Ahead) }
+impl Operands for Streams {
+    fn callees(&self, visit: &mut dyn FnMut(&'static str)) {
+        self.innermost.names(visit);
     }
 }
 
-/// The distances from each stream to the next.
-#[derive(Clone, Copy)]
-struct Gaps {
-    typed: isize,
-    packed: usize,
+/// `whole` is the kernel of the first of `loops`, and `innermost` is that of the last.
+pub(crate) fn kernel(loops: Vec<Axis>, whole: Kernel, innermost: Kernel, turn: usize) -> Option<Kernel> {
+    let (outer, inner) = (*loops.first()?, loops.last()?);
+    (outer.count >= STREAMS && whole.grain == outer.packed_step && innermost.grain == inner.packed_step)
+        .then_some(())?;
+    Kernel::along(
+        outer,
+        &Routine { name: "streams", entry: in_quarters },
+        Streams { loops, whole, innermost, turn },
+    )
 }
 
-unsafe fn run_streams(kernel: &Kernel, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
-    let Extra::Streams(streams) = &kernel.extra else { unreachable!() };
-    // SAFETY: the caller's promise.
-    unsafe {
-        match count < streams.fewest {
-            true => kernel.fall_back(typed, packed, first, count),
-            false => run_quarters(kernel, typed, packed, first, count, streams),
-        }
-    }
-}
-
-#[inline(never)]
-unsafe fn run_quarters(
-    kernel: &Kernel,
-    typed: *mut u8,
-    packed: *mut u8,
-    first: usize,
-    count: usize,
-    streams: &Streams,
-) {
-    let plain = streams.kernel.as_ref().or(kernel.fallback.as_deref()).expect("streams front a kernel");
-    let (stride, size, each) = (kernel.outer.stride, kernel.outer.packed_step, count / Kernel::STREAMS);
-    let (gaps, done) =
-        (Gaps { typed: stride.wrapping_mul(each as isize), packed: each * size }, Kernel::STREAMS * each);
+unsafe fn in_quarters(streams: &Streams, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
+    let Axis { stride, packed_step: size, .. } = streams.loops[0];
+    // Short streams end before the processor has noticed them.
+    let each = if count * size < SMALLEST_PRIVATE { 0 } else { count / STREAMS };
+    let (gaps, done) = ((stride.wrapping_mul(each as isize), each * size), STREAMS * each);
     // SAFETY: the streams are the first `done` of the caller's iterations, and the rest follows.
     unsafe {
-        take_turns(plain, streams.depth, streams.turn, step(typed, first, stride), packed, gaps, each);
+        streams.take_turns(&streams.loops, each, step(typed, first, stride), packed, gaps);
         if done < count {
-            plain.run(typed, packed.add(done * size), first + done, count - done);
+            streams.whole.run(typed, packed.add(done * size), first + done, count - done);
         }
     }
 }
 
-/// The first `count` iterations of `kernel` in each stream.
-unsafe fn take_turns(
-    kernel: &Kernel,
-    depth: usize,
-    turn: usize,
-    typed: *mut u8,
-    packed: *mut u8,
-    gaps: Gaps,
-    count: usize,
-) {
-    let part = (depth > 0).then(|| kernel.part(0).expect("the loop has a loop inside"));
-    for done in (0..count).step_by(if part.is_some() { 1 } else { turn }) {
-        let (typed, packed) =
-            (step(typed, done, kernel.outer.stride), packed.wrapping_add(done * kernel.outer.packed_step));
-        // SAFETY: these are some of the caller's iterations, at the same place in each stream.
-        unsafe {
-            if let Some(part) = part {
-                take_turns(part, depth - 1, turn, typed, packed, gaps, part.iterations());
-                continue;
-            }
-            for stream in 0..Kernel::STREAMS {
-                let packed = packed.wrapping_add(stream * gaps.packed);
-                kernel.run(step(typed, stream, gaps.typed), packed, 0, turn.min(count - done));
+impl Streams {
+    /// Does `count` iterations of the first of `loops` in each stream. `gaps` are the typed and the packed distance
+    /// from one stream to the next.
+    unsafe fn take_turns(
+        &self,
+        loops: &[Axis],
+        count: usize,
+        typed: *mut u8,
+        packed: *mut u8,
+        gaps: (isize, usize),
+    ) {
+        let [outer, inner @ ..] = loops else { return };
+        for done in (0..count).step_by(if inner.is_empty() { self.turn } else { 1 }) {
+            let (typed, packed) =
+                (step(typed, done, outer.stride), packed.wrapping_add(done * outer.packed_step));
+            // SAFETY: these are some of the caller's iterations, at the same place in each stream.
+            unsafe {
+                if let Some(next) = inner.first() {
+                    self.take_turns(inner, next.count, typed, packed, gaps);
+                    continue;
+                }
+                for stream in 0..STREAMS {
+                    let packed = packed.wrapping_add(stream * gaps.1);
+                    self.innermost.run(step(typed, stream, gaps.0), packed, 0, self.turn.min(count - done));
+                }
             }
         }
-    }
-}
-
-unsafe fn run_ahead(kernel: &Kernel, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
-    let (turn, Some(plain)) = (kernel.width, &kernel.fallback) else { unreachable!() };
-    let (offsets, lines, mut done) = (kernel.outer.narrow_list(), kernel.inner.narrow_list(), 0);
-    while done < count {
-        let turn = turn.min(count - done);
-        for &offset in offsets[first + done + turn..].iter().take(turn) {
-            lines.iter().for_each(|&line| {
-                arch::prefetch(typed.wrapping_offset(offset as isize).wrapping_offset(line as isize))
-            });
-        }
-        // SAFETY: these are some of the caller's iterations.
-        unsafe { plain.run(typed, packed.add(done * kernel.outer.packed_step), first + done, turn) };
-        done += turn;
     }
 }

@@ -1,13 +1,15 @@
-//! Kernels for a loop whose data does not fit the cache.
+//! What the strategies for data that is out of cache put around the kernel of a long loop.
 
-use super::choose::axis;
-use super::form::{Form, Places, Shape};
-use crate::ints::Ints;
-use crate::kernel::cache::{LINE, SHARED};
-use crate::kernel::{Kernel, Streams};
+use smallvec::SmallVec;
 
-/// A shorter stream stays in the cache even if each of its bytes has a line to itself.
-pub(super) const SMALLEST_STREAM: usize = SHARED / LINE;
+use super::Strategy;
+use super::choose::{Choice, Chooser};
+use super::direct::axis_of;
+use crate::form::Subform;
+use crate::form::walk::{Layout, Repeat, Shape, each_run};
+use crate::heap::try_push;
+use crate::kernel::cache::{LINE, SMALLEST_PRIVATE};
+use crate::kernel::{Axis, Kernel, Run, prefetch, streams};
 
 /// An item with more runs is a layout in its own right.
 const MOST_RUNS: usize = 64;
@@ -15,73 +17,53 @@ const MOST_RUNS: usize = 64;
 /// The typed bytes in one turn of a stream. Longer turns let the other streams' prefetching stop.
 const TURN: usize = 512;
 
-/// Items further apart than this gain nothing, unless they fill a third of their stride.
-const LONGEST_SPARSE_STRIDE: usize = 128;
-const LONGEST_STRIDE: usize = 2 * TURN;
-
-/// The cache lines that are fetched ahead for a shuffled list.
-const LINES_AHEAD: usize = 16;
-
-/// `kernel`, which is that of the loop `form`, made ready for counts that do not fit the cache.
-/// Masked moves lose to plain ones there, so `unmasked` gives the kernel without them, if that differs.
-pub(super) fn beyond_cache(kernel: Kernel, form: &Form, unmasked: impl FnOnce() -> Option<Kernel>) -> Kernel {
-    let Shape::Loop { count, places, body } = &form.shape else { return kernel };
-    if form.size < SMALLEST_STREAM {
-        return kernel;
-    }
-    match places {
-        Places::Stride(_) => {
-            let Some((depth, stride, item)) = innermost_rows(form) else { return kernel };
-            let touched = (body.size / item.size).saturating_mul(item.size + stride.min(item.size + LINE));
-            // A kernel for records gains only from several at a time.
-            let turn = if item.is_run() { (TURN / stride).max(1) } else { (TURN / stride / 4).max(1) * 4 };
-            let fewest = SHARED.div_ceil(touched).max(Kernel::STREAMS);
-            if *count < fewest {
-                return kernel;
-            }
-            kernel.streams(Streams { fewest, turn, depth, kernel: unmasked() })
-        }
-        Places::List(offsets) if body.runs <= MOST_RUNS && body.size <= 1024 => {
-            let (low, high) = offsets.extremes();
-            if high.abs_diff(low) < SHARED as u64 || offsets.iter().is_sorted() {
-                return kernel;
-            }
-            let Some(lines) = lines_of(body) else { return kernel };
-            let turn = (LINES_AHEAD / lines.len()).max(1).next_multiple_of(4);
-            kernel.ahead(turn, axis(lines.len(), &Places::List(lines), 0))
-        }
-        Places::List(_) => kernel,
-    }
-}
-
-/// In a nest of strided loops that move on through memory, the first with a short stride: its depth, the
-/// length of that stride, and its item.
-fn innermost_rows(form: &Form) -> Option<(usize, usize, &Form)> {
-    let Shape::Loop { places: Places::Stride(stride), body, .. } = &form.shape else { return None };
-    let stride = usize::try_from(stride.unsigned_abs()).ok()?;
-    let longest = body.size.saturating_mul(3).clamp(LONGEST_SPARSE_STRIDE, LONGEST_STRIDE);
-    let found = match stride <= longest && body.runs <= MOST_RUNS {
-        true => (form.parts().saturating_mul(stride) >= 2 * TURN).then_some((0, stride, &**body))?,
-        false => innermost_rows(body).map(|(depth, stride, item)| (depth + 1, stride, item))?,
+/// `choice` is for `subform`, which is the loop `outer`.
+#[inline(never)]
+pub(super) fn around(
+    chooser: &mut Chooser,
+    subform: Subform,
+    repeat: &Repeat<Subform>,
+    outer: Axis,
+    choice: Choice,
+) -> Choice {
+    // Even if each run has a line to itself, these stay in the cache.
+    let is_small = subform.term.runs.saturating_mul(LINE).max(subform.size()) < SMALLEST_PRIVATE;
+    let kernel = match (chooser.strategy, &choice.kernel) {
+        (Strategy::Streams, Some(plain)) if !is_small => in_streams(chooser, subform, plain),
+        (Strategy::Prefetch, Some(plain)) if !is_small => ahead(outer, repeat.body, plain),
+        _ => None,
     };
-    (stride as u64 >= body.reach().span()).then_some(found)
+    Choice::of(kernel, choice.cost).unwrap_or(choice)
 }
 
-/// Offsets in `item` that between them name each cache line that it can touch.
-fn lines_of(item: &Form) -> Option<Ints> {
-    let mut lines = Vec::<i64>::new();
-    item.for_each_run(0, item.size, &mut |run| {
-        for offset in (run.offset..run.end()).step_by(LINE).chain([run.end() - 1]) {
-            match lines[..] {
-                [.., before, ref mut last]
-                    if before <= *last && (*last..=before + LINE as i64).contains(&offset) =>
-                {
-                    *last = offset
-                }
-                _ => lines.push(offset),
-            }
+/// For a nest of strided loops that move on through memory, down to the first with a short stride.
+fn in_streams(chooser: &mut Chooser, mut subform: Subform, whole: &Kernel) -> Option<Kernel> {
+    let mut loops = Vec::new();
+    loop {
+        let Shape::Loop(repeat) = subform.shape() else { return None };
+        let axis = axis_of(&repeat).filter(|axis| !axis.is_listed())?;
+        let stride = axis.stride.unsigned_abs();
+        (stride as u64 >= repeat.body.reach()?.span()).then_some(())?;
+        try_push(&mut loops, axis).ok()?;
+        if stride <= 2 * TURN && repeat.body.term.runs <= MOST_RUNS {
+            (axis.count.saturating_mul(stride) >= 2 * TURN).then_some(())?;
+            // A kernel for records gains only from several at a time.
+            let turn =
+                if repeat.body.is_run() { (TURN / stride).max(1) } else { (TURN / stride / 4).max(1) * 4 };
+            let innermost = if loops.len() == 1 { whole.clone() } else { chooser.part(subform).kernel? };
+            return streams::kernel(loops, whole.clone(), innermost, turn);
         }
+        subform = repeat.body;
+    }
+}
+
+fn ahead(outer: Axis, item: Subform, plain: &Kernel) -> Option<Kernel> {
+    let is_scattered = outer.is_listed() || outer.stride.unsigned_abs() > 2 * LINE;
+    (is_scattered && item.term.runs <= MOST_RUNS).then_some(())?;
+    let mut runs = SmallVec::<Run, MOST_RUNS>::new();
+    each_run(&item, 0..item.size(), &mut |leaf, offset, bytes| {
+        runs.push(Run { offset, length: leaf.span_of(bytes) as usize });
+        Some(())
     });
-    lines.truncate(if item.size <= 8 && item.is_run() { 1 } else { usize::MAX });
-    Ints::collect(lines.into_iter()).ok()
+    prefetch::kernel(outer, &runs, plain.clone())
 }

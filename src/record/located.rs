@@ -6,8 +6,8 @@ use std::mem::MaybeUninit;
 
 use crate::{Datatype, Error, Result};
 
-/// The buffer of a transfer through `std::io`.
-const PIECE: usize = 64 << 10;
+/// The buffer of a transfer through `std::io`. It holds enough rows of a large transpose to fill cache lines.
+const PIECE: usize = 256 << 10;
 
 /// Records in memory. It is `pub` only to seal [`Pack`](super::Pack).
 ///

@@ -1,16 +1,25 @@
 //! From one layout straight to another.
 
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use bytemuck::{NoUninit, Pod};
 
 use super::Items;
+use crate::form::walk::{Layout, Shape};
 use crate::kernel::cache::Stage;
-use crate::plan::BandStage;
+use crate::kernel::{Nest, mirror};
+use crate::plan::{Job, nest_of, rows_share_lines};
 use crate::{Direction, Error, Result};
 
 /// The stream passes through this much of the stack at a time, so it stays in the first-level cache.
 const STAGE: usize = 16 << 10;
+
+/// A transpose needs more, so that each piece holds enough rows to use whole cache lines.
+const STAGE_FOR_ROWS: usize = 96 << 10;
+
+/// Vector kernels move narrower runs faster through the stage than a loop moves them directly.
+const NARROWEST_MIRRORED_RUN: usize = 4;
 
 /// A stream up to this length takes the shortest way, through a stage of its own.
 const SHORT_STREAM: usize = 1024;
@@ -81,25 +90,45 @@ impl Items<'_> {
             }
         }
         let from = Items { whole_elements: self.is_external, ..self.allow_misaligned() };
-        let to = to.allow_misaligned();
-        from.check_task()?;
-        to.check_task()?;
+        let to = Items { whole_elements: !to.only_copies(), ..to.allow_misaligned() };
+        let jobs = [from.job(Direction::Pack)?, to.job(Direction::Unpack)?];
+        if size == 0 {
+            return Ok(0);
+        }
         // SAFETY: the caller's promise. Everything that could refuse a later piece is checked before the copy.
         unsafe {
             if from.may_not_fit() || to.may_not_fit() {
-                through_stage(from, source, size, None, |stage, length, done| to.scan(stage, length, done))?;
+                through_stage::<STAGE>(from, source, 0..size, |stage, length, done| {
+                    to.scan(stage, length, done)
+                })?;
             }
-            copy(from, source, to, target, size).map(|()| size)
+            #[cfg(feature = "rayon")]
+            if (from.may_split(size) || to.may_split(size)) && !from.whole_elements {
+                let [from, serial] = [from, to].map(|items| Items { is_parallel: false, ..items });
+                let one = |[source, target]: [*mut u8; 2], share| {
+                    in_pieces(jobs, from, source, serial, target, share)
+                };
+                return to.in_shares(jobs[1], [source.cast_mut(), target], 0..size, one).map(|()| size);
+            }
+            copy(jobs, from, source, to, target, size).map(|()| size)
         }
     }
 }
 
 /// Moves the `size` bytes of `from`'s stream. The contract is that of [`Items::copy_raw`].
-unsafe fn copy(from: Items, source: *const u8, to: Items, target: *mut u8, size: usize) -> Result<()> {
-    let (from_segments, to_segments) = (from.segment_count()?, to.segment_count()?);
+unsafe fn copy(
+    jobs: [Job; 2],
+    from: Items,
+    source: *const u8,
+    to: Items,
+    target: *mut u8,
+    size: usize,
+) -> Result<()> {
+    // Only a side that copies has segments.
+    let [from_segments, to_segments] = [from, to].map(|items| items.segment_count().unwrap_or(usize::MAX));
     let is_long = |segments: usize, items: &Items| {
         let bytes = items.tree().size() as usize * items.count;
-        size > STAGE && !to.whole_elements && !from.whole_elements && bytes / segments >= LONG_SEGMENT
+        size > STAGE && from.only_copies() && to.only_copies() && bytes / segments >= LONG_SEGMENT
     };
     let address = |base: *const u8, offset| {
         std::ptr::with_exposed_provenance_mut::<u8>(base.expose_provenance().wrapping_add_signed(offset))
@@ -107,14 +136,23 @@ unsafe fn copy(from: Items, source: *const u8, to: Items, target: *mut u8, size:
     // SAFETY: a segment of a side that only copies is valid memory that holds exactly its part of the stream,
     // so it can be the packed side of the other. So can the stage, for the bytes that were packed into it.
     unsafe {
-        if from_segments == 1 && from.only_copies() {
+        if from_segments == 1 {
             return to.unpack_raw(from.first_byte(source.cast_mut()), size, target, 0).map(drop);
-        } else if to_segments == 1 && to.only_copies() {
+        } else if to_segments == 1 {
             return from.pack_raw(source, 0, to.first_byte(target), size).map(drop);
-        } else if size > STAGE {
-            // Planning between two pieces could fail after the first had been written.
-            from.plan(Direction::Pack)?;
-            to.plan(Direction::Unpack)?;
+        } else if let [Some(read), Some(written)] = jobs.map(|job| mirrored(&job))
+            && from.only_copies()
+            && to.only_copies()
+            && mirror::applies(&read, &written)
+        {
+            mirror::copy(
+                jobs[0].target(),
+                &read,
+                from.first_byte(source.cast_mut()),
+                &written,
+                to.first_byte(target),
+            );
+            return Ok(());
         }
         let mut done = 0;
         if from_segments <= to_segments && is_long(from_segments, &from) {
@@ -129,39 +167,54 @@ unsafe fn copy(from: Items, source: *const u8, to: Items, target: *mut u8, size:
                 }
             }
         } else {
-            let mut band = if size > STAGE { band_stage(from, to)? } else { None };
-            let unpack = |stage, length, done| to.unpack_raw(stage, length, target, done);
-            through_stage(from, source, size, band.as_deref_mut().map(|band| &mut **band), unpack)?;
+            in_pieces(jobs, from, source, to, target, 0..size)?;
         }
     }
     Ok(())
 }
 
-/// A transpose is slow in pieces of less than a band of rows. This is room for the larger band of the two sides.
-fn band_stage<'t>(from: Items<'t>, to: Items<'t>) -> Result<Option<BandStage<'t>>> {
-    let of = |items: Items<'t>, direction| match items.only_copies() {
-        true => items.datatype.plans.band_stage(items.tree(), direction, items.count),
-        false => Ok(None),
-    };
-    Ok(of(from, Direction::Pack)?.into_iter().chain(of(to, Direction::Unpack)?).max_by_key(|band| band.len()))
+/// The items as a nest, if a direct copy to another such nest is the fastest way.
+fn mirrored(job: &Job) -> Option<Nest> {
+    let Shape::Loop(repeat) = job.branch().shape() else { return None };
+    let (_, nest) = nest_of(&repeat, job.branch().size())?;
+    (repeat.shift == 0 && !rows_share_lines(&repeat) && nest.width() >= NARROWEST_MIRRORED_RUN)
+        .then_some(nest)
+}
+
+/// Moves `bytes` of the stream through a stage. The contract is that of [`Items::copy_raw`].
+unsafe fn in_pieces(
+    jobs: [Job; 2],
+    from: Items,
+    source: *const u8,
+    to: Items,
+    target: *mut u8,
+    bytes: Range<usize>,
+) -> Result<()> {
+    let has_long_rows = |job: &Job| matches!(job.branch().shape(), Shape::Loop(rows) if rows_share_lines(&rows) && rows.unit > STAGE / 16);
+    // SAFETY: the caller's promise, and the stage holds the bytes that were packed into it.
+    unsafe {
+        let unpack = |stage, length, done| to.unpack_raw(stage, length, target, done);
+        match jobs.iter().any(has_long_rows) {
+            true => through_stage::<STAGE_FOR_ROWS>(from, source, bytes, unpack),
+            false => through_stage::<STAGE>(from, source, bytes, unpack),
+        }
+    }
 }
 
 /// Hands `take` pieces of the stream, each with its length and offset. What it does not use starts the next.
-unsafe fn through_stage(
+#[inline(never)]
+unsafe fn through_stage<const ROOM: usize>(
     from: Items,
     source: *const u8,
-    size: usize,
-    larger_stage: Option<&mut [MaybeUninit<u8>]>,
+    bytes: Range<usize>,
     take: impl Fn(*const u8, usize, usize) -> Result<usize>,
 ) -> Result<()> {
-    let mut stack = Stage::<STAGE>::EMPTY;
-    let stage = larger_stage.filter(|stage| stage.len() > STAGE).unwrap_or(&mut stack.0);
-    let (room, stage) = (stage.len(), stage.as_mut_ptr().cast::<u8>());
-    let (mut done, mut held) = (0, 0);
-    // SAFETY: the caller vouches for `source`, and the stage never holds more than `room` bytes.
+    let mut stage = Stage::<ROOM>::EMPTY;
+    let (stage, mut done, mut held) = (stage.0.as_mut_ptr().cast::<u8>(), bytes.start, 0);
+    // SAFETY: the caller vouches for `source`, and the stage never holds more than `ROOM` bytes.
     unsafe {
-        while done < size {
-            held += from.pack_raw(source, done + held, stage.add(held), room - held)?;
+        while done < bytes.end {
+            held += from.pack_raw(source, done + held, stage.add(held), ROOM.min(bytes.end - done) - held)?;
             let used = take(stage, held, done)?;
             (done, held) = (done + used, held - used);
             if held > 0 {

@@ -1,10 +1,11 @@
 //! Transfers that combine or convert elements instead of copying them.
 
 use super::Items;
+use crate::abi::ByteOrder;
 use crate::kernel::Direction;
 use crate::kernel::element::{Conversion, Op};
-use crate::plan::elementwise::{External, Task};
-use crate::{Datatype, Error, Result, check};
+use crate::plan::{Job, Task};
+use crate::{Datatype, Error, Result};
 
 impl Datatype {
     /// Whether [`Items::reduce`] can apply `op` to every element of this type.
@@ -69,122 +70,46 @@ impl<'t> Items<'t> {
         if self.op.is_none() { Ok(()) } else { Err(Error::NothingToCombine) }
     }
 
-    /// For a transfer that does not only copy.
-    #[inline]
-    pub(super) fn task(&self) -> Result<Task> {
-        match self.op {
-            Some(_) if self.is_external => Err(Error::ReducingExternal32),
-            Some(op) => Ok(Task::Reduce(op)),
-            None => Ok(Task::External32),
-        }
+    /// The work that the options ask for, unless they do not suit the type.
+    #[inline(always)]
+    pub(super) fn job(&self, direction: Direction) -> Result<Job<'t>> {
+        let task = if self.only_copies() { Task::Copy } else { self.task()? };
+        Ok(Job { plans: &self.datatype.plans, tree: self.tree(), count: self.count, task, direction })
     }
 
-    /// Refuses options that do not suit the type.
-    #[inline]
-    pub(super) fn check_task(&self) -> Result<()> {
-        if self.only_copies() { Ok(()) } else { self.task()?.check(self.tree()) }
+    #[inline(never)]
+    fn task(&self) -> Result<Task> {
+        let task = match self.op {
+            Some(_) if self.is_external => return Err(Error::ReducingExternal32),
+            Some(op) => Task::Reduce(op),
+            None => Task::External32,
+        };
+        task.check(self.tree())?;
+        let abi = self.tree().dialect.abi;
+        let is_big_endian = |element| abi.byte_order() == ByteOrder::Big || abi.size_of(element) == 1;
+        // external32 may be the native stream.
+        let is_native =
+            self.is_external && self.datatype.elements().all(is_big_endian) && !self.may_not_fit();
+        Ok(if is_native { Task::Copy } else { task })
     }
 
-    /// Whether some values could be refused.
+    /// Whether external32 does more than reorder bytes, so that some values could be refused.
     #[inline]
     pub(super) fn may_not_fit(&self) -> bool {
         let abi = self.tree().dialect.abi;
         self.is_external && !self.datatype.elements().all(|element| Conversion::only_reorders(element, abi))
     }
 
-    /// Makes the lasting plan, after which no piece can run out of memory. The items have data, and their
-    /// task has been checked.
-    pub(super) fn plan(&self, direction: Direction) -> Result<()> {
-        let (plans, tree) = (&self.datatype.plans, self.tree());
-        match self.only_copies() || self.is_native_external()? {
-            true => plans.lasting(tree, direction, self.count).map(drop),
-            false => plans.lasting_for(tree, self.task()?, direction, self.count).map(drop),
-        }
-    }
-
-    /// Whether external32 is asked for, and changes no byte.
-    fn is_native_external(&self) -> Result<bool> {
-        Ok(self.is_external && self.external()?.is_some_and(|external| external.is_native))
-    }
-
-    /// Gives the result that [`Self::unpack_raw`] would, and writes nothing. The task has been checked.
+    /// Gives the result that [`Self::unpack_raw`] would, and writes nothing.
     ///
     /// # Safety
     /// `packed` must be readable for `length` bytes.
     pub(super) unsafe fn scan(&self, packed: *const u8, length: usize, offset: usize) -> Result<usize> {
-        let bytes = self.piece(Direction::Unpack, offset, length)?;
+        let (job, bytes) = (self.job(Direction::Unpack)?, self.piece(Direction::Unpack, offset, length)?);
         if self.may_not_fit() && !bytes.is_empty() {
-            let plan = self.datatype.plans.lasting_for(
-                self.tree(),
-                Task::External32,
-                Direction::Unpack,
-                self.count,
-            )?;
             // SAFETY: the bytes are whole elements, and an unpack's scan reads only the stream.
-            unsafe { plan.scan(std::ptr::null_mut(), packed.cast_mut(), bytes.clone()) }?;
+            unsafe { job.scan(std::ptr::null_mut(), packed.cast_mut(), bytes.clone()) }?;
         }
         Ok(bytes.len())
-    }
-
-    /// The items' stream in external32, unless it is empty.
-    fn external(&self) -> Result<Option<&'t External>> {
-        match check::stream_size(self.tree(), self.tree().size(), self.count)? {
-            0 => Ok(None),
-            _ => self.datatype.plans.external(self.tree()).map(Some),
-        }
-    }
-
-    #[inline(never)]
-    pub(super) fn external_size(self) -> Result<usize> {
-        let item_size = self.external()?.map_or(0, |external| external.item_size(self.tree()));
-        check::stream_size(self.tree(), item_size, self.count)
-    }
-
-    /// The greatest element boundary at or before `offset`, which is inside the stream.
-    #[inline]
-    pub(super) fn element_start(&self, offset: usize) -> Result<usize> {
-        Ok(match self.is_external {
-            true => self.datatype.plans.external(self.tree())?.element_start(self.tree(), offset),
-            false => self.tree().element_start(offset),
-        })
-    }
-
-    /// A transfer with either option. The alignment has been checked.
-    ///
-    /// # Safety
-    /// As [`Self::pack_raw`] or [`Self::unpack_raw`].
-    #[inline(never)]
-    pub(super) unsafe fn transfer_elements(
-        self,
-        direction: Direction,
-        base: *mut u8,
-        offset: usize,
-        packed: *mut u8,
-        limit: usize,
-    ) -> Result<usize> {
-        let (plans, tree, task) = (&self.datatype.plans, self.tree(), self.task()?);
-        let ready = plans.ready_for(task, direction, self.count);
-        if ready.is_none() {
-            task.check(tree)?;
-            if self.is_native_external()? {
-                let native = Self { is_external: false, ..self };
-                // SAFETY: the caller's promise, for the same bytes.
-                return unsafe { native.transfer_piece(direction, base, offset, packed, limit) };
-            }
-        }
-        let bytes = match ready.and_then(|plan| plan.counts.stream_size(self.count)) {
-            Some(size) if offset == 0 && limit == size => 0..size,
-            _ => self.piece(direction, offset, limit)?,
-        };
-        let (typed, length) = (self.first_byte(base), bytes.len());
-        // SAFETY: the bytes are whole elements within the items, and the caller vouches for both sides.
-        unsafe {
-            match ready {
-                _ if length == 0 => {}
-                Some(plan) => plan.run(typed, packed, bytes)?,
-                None => plans.run_task(tree, task, direction, self.count, (typed, packed), bytes)?,
-            }
-        }
-        Ok(length)
     }
 }

@@ -86,10 +86,13 @@ impl<'t> Items<'t> {
     /// The length of the packed stream.
     #[inline(always)]
     pub fn packed_size(&self) -> Result<usize> {
+        let summary = &self.tree().summary;
+        let native = check::stream_size(self.tree(), summary.size, self.count)?;
         if self.is_external {
-            return self.external_size();
+            check::stream_size(self.tree(), summary.external_size, self.count)
+        } else {
+            Ok(native)
         }
-        check::stream_size(self.tree(), self.tree().size(), self.count)
     }
 
     /// Accepts a typed buffer at `address` exactly when every element of every item is aligned there.
@@ -109,7 +112,27 @@ impl<'t> Items<'t> {
         check::alignment(self.tree(), self.count, address.wrapping_add(self.origin))
     }
 
-    /// The normal form of these items, and the kernels that copy them once the type is used repeatedly.
+    /// Plans now for transfers of these items in `direction`, with their options, as `MPI_Type_commit` would. Those
+    /// transfers then allocate nothing. Without this, a type is planned once its transfers have repaid that.
+    ///
+    /// The errors are those of a transfer with these options, and [`Error::OutOfMemory`](crate::Error::OutOfMemory).
+    ///
+    /// ```
+    /// use dtpack::{Datatype, Direction, Op};
+    ///
+    /// let column = Datatype::vector(2, 1, 3, &Datatype::of::<i32>())?;
+    /// let (sums, mut matrix) = (column.items(1).reduce(Op::Sum), [1; 4]);
+    /// sums.prepare(Direction::Unpack)?;
+    /// sums.unpack(bytemuck::cast_slice(&[10, 20]), &mut matrix)?;
+    /// assert_eq!(matrix, [11, 1, 1, 21]);
+    /// # Ok::<(), dtpack::Error>(())
+    /// ```
+    pub fn prepare(&self, direction: Direction) -> Result<()> {
+        let job = self.job(direction)?;
+        if self.packed_size()? == 0 { Ok(()) } else { job.prepare().map(drop) }
+    }
+
+    /// The normal form of these items, and the kernels of the plan that leads so far. It [prepares](Self::prepare) them.
     ///
     /// ```
     /// use dtpack::{Datatype, Direction};
@@ -121,9 +144,10 @@ impl<'t> Items<'t> {
     /// # Ok::<(), dtpack::Error>(())
     /// ```
     pub fn explain(&self, direction: Direction) -> Result<Explanation> {
-        match check::stream_size(self.tree(), self.tree().size(), self.count)? {
-            0 => Ok(Explanation { normal_form: "0 bytes".into(), kernels: Vec::new() }),
-            _ => self.datatype.plans.explain(self.tree(), direction, self.count),
+        let job = self.job(direction)?;
+        match self.packed_size()? {
+            0 => Ok(Explanation { normal_form: "0 bytes".into(), ..Explanation::default() }),
+            _ => job.explain(),
         }
     }
 

@@ -60,17 +60,17 @@ impl Items<'_> {
         unsafe { self.transfer(Direction::Unpack, base, offset, packed.cast_mut(), length) }
     }
 
-    /// Copies all items, if the type is planned for that and [`Self::pack_raw`] or [`Self::unpack_raw`] would do
-    /// the same from offset 0. Otherwise it does nothing. This suits a wrapper with a slow path of its own.
+    /// Copies all items if their plan is final, and otherwise does nothing and returns `None`. It gives what
+    /// [`Self::pack_raw`] or [`Self::unpack_raw`] would from offset 0, and suits a wrapper with a slow path of its own.
     ///
     /// ```
     /// use dtpack::{Datatype, Direction};
     ///
-    /// let (byte, mut typed, mut packed) = (Datatype::of::<u8>(), *b"ab", [0; 2]);
+    /// let (short, mut typed, mut packed) = (Datatype::of::<u16>(), *b"ab", [0; 2]);
     /// // SAFETY: both arrays have two bytes.
-    /// let mut attempt = || unsafe { byte.items(2).try_raw(Direction::Pack, typed.as_mut_ptr(), packed.as_mut_ptr(), 2) };
+    /// let mut attempt = || unsafe { short.items(1).try_raw(Direction::Pack, typed.as_mut_ptr(), packed.as_mut_ptr(), 2) };
     /// assert_eq!(attempt(), None);
-    /// byte.items(2).explain(Direction::Pack)?;
+    /// short.items(1).prepare(Direction::Pack)?;
     /// assert_eq!(attempt(), Some(2));
     /// # Ok::<(), dtpack::Error>(())
     /// ```
@@ -86,13 +86,13 @@ impl Items<'_> {
         limit: usize,
     ) -> Option<usize> {
         let plan = self.datatype.plans.ready(direction, self.count)?;
-        let size = plan.counts.stream_size(self.count)?;
+        let size = plan.stream_size(self.count)?;
         let is_plain = (limit == size || (direction == Direction::Pack && limit > size))
             && self.only_copies()
             && !self.may_split(size)
             && (!self.checks_alignment || check::is_aligned(self.tree(), self.count, self.address(base)));
         // SAFETY: the plan is for this count, and the caller vouches for both sides.
-        is_plain.then(|| unsafe { plan.run_whole(self.first_byte(base), packed, self.count) })?;
+        is_plain.then(|| unsafe { plan.transfer_items(self.first_byte(base), packed, self.count) })?;
         Some(size)
     }
 
@@ -135,42 +135,27 @@ impl Items<'_> {
         if self.checks_alignment {
             self.check_alignment(base.addr())?;
         }
-        // SAFETY: the caller's promise.
+        let (job, bytes) = (self.job(direction)?, self.piece(direction, offset, limit)?);
+        if bytes.is_empty() {
+            return Ok(0);
+        }
+        // SAFETY: the bytes lie within the items, and the caller vouches for both sides.
         unsafe {
+            let (typed, length) = (self.first_byte(base), bytes.len());
+            if self.may_not_fit() {
+                job.scan(typed, packed, bytes.clone())?;
+            }
             #[cfg(feature = "rayon")]
-            if self.may_split(limit) {
-                return self.transfer_in_shares(direction, base, offset, packed, limit);
+            if self.may_split(length) {
+                let one = |[typed, packed]: [*mut u8; 2], share: Range<usize>| {
+                    job.transfer(typed, packed.add(share.start - offset), share);
+                    Ok(())
+                };
+                return self.in_shares(job, [typed, packed], bytes, one).map(|()| length);
             }
-            match self.only_copies() {
-                true => self.transfer_piece(direction, base, offset, packed, limit),
-                false => self.transfer_elements(direction, base, offset, packed, limit),
-            }
+            job.transfer(typed, packed, bytes);
+            Ok(length)
         }
-    }
-
-    #[inline(always)]
-    pub(super) unsafe fn transfer_piece(
-        self,
-        direction: Direction,
-        base: *mut u8,
-        offset: usize,
-        packed: *mut u8,
-        limit: usize,
-    ) -> Result<usize> {
-        let bytes = self.piece(direction, offset, limit)?;
-        let (typed, length) = (self.first_byte(base), bytes.len());
-        if length > 0 {
-            // SAFETY: the bytes lie within the items, and the caller vouches for both sides.
-            unsafe {
-                match self.datatype.plans.ready(direction, self.count) {
-                    Some(plan) => plan.run(typed, packed, bytes),
-                    None => {
-                        self.datatype.plans.run(self.tree(), direction, self.count, (typed, packed), bytes)?
-                    }
-                }
-            }
-        }
-        Ok(length)
     }
 
     /// The bytes of the stream that a call with this offset and limit moves.
@@ -185,9 +170,11 @@ impl Items<'_> {
         if !self.whole_elements {
             return Ok(offset..end);
         }
-        let round = |byte| if byte == 0 || byte == size { Ok(byte) } else { self.element_start(byte) };
-        match round(offset)? {
-            start if start == offset => Ok(offset..round(end)?),
+        let round = |byte| {
+            if byte == 0 || byte == size { byte } else { self.tree().element_start(byte, self.is_external) }
+        };
+        match round(offset) {
+            start if start == offset => Ok(offset..round(end)),
             start => Err(Error::InsideElement { offset, start }),
         }
     }

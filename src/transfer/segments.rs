@@ -7,27 +7,27 @@ use std::ops::Range;
 use bytemuck::{NoUninit, Pod};
 
 use super::Items;
+use crate::form::segments::Segment;
 use crate::heap::try_collect;
-use crate::plan::form::Form;
-use crate::plan::segments::{self, Segment};
-use crate::{Error, Result, check};
+use crate::plan::Job;
+use crate::{Direction, Error, Result};
 
 const BATCH: usize = 64;
 
 /// The segments of some items, in packing order. [`Iterator::nth`] seeks without walking.
 #[derive(Clone)]
 pub struct Segments<'t> {
-    list: List<'t>,
-    /// The segments that are not yet in `batch`.
+    list: SegmentList<'t>,
+    /// The segments that are not yet in `batch`, and where the first of them starts in the stream, if that is known.
     rest: Range<usize>,
+    position: Option<usize>,
     batch: [MaybeUninit<Segment>; BATCH],
     unread: Range<usize>,
 }
 
 #[derive(Clone, Copy)]
-struct List<'t> {
-    /// A single segment needs none.
-    form: Option<&'t Form>,
+struct SegmentList<'t> {
+    job: Job<'t>,
     first_byte: isize,
     count: usize,
     size: usize,
@@ -35,7 +35,8 @@ struct List<'t> {
 
 /// # Segments
 ///
-/// A segment is a longest stretch of bytes that are adjacent both in memory and in the stream.
+/// A segment is a longest stretch of bytes that are adjacent both in memory and in the stream. Segments name typed
+/// memory as it is, so each of these calls refuses [`Items::reduce`] and [`Items::external32`].
 ///
 /// ```
 /// use dtpack::{Datatype, Segment};
@@ -52,7 +53,11 @@ impl<'t> Items<'t> {
     #[inline(always)]
     pub fn segment_count(&self) -> Result<usize> {
         let tree = self.tree();
-        if check::stream_size(tree, tree.size(), self.count)? == 0 {
+        if !self.only_copies() {
+            return Err(Error::NoSegments {
+                option: if self.is_external { "external32" } else { "a reduction" },
+            });
+        } else if self.packed_size()? == 0 {
             return Ok(0);
         }
         let joins = if tree.summary.joins_at(tree.extent()) { self.count - 1 } else { 0 };
@@ -62,7 +67,13 @@ impl<'t> Items<'t> {
     /// The segments from number `first` on. Reaching it takes time logarithmic in the description.
     pub fn segments(&self, first: usize) -> Result<Segments<'t>> {
         let list = self.list()?;
-        Ok(Segments { list, rest: list.from(first)?, batch: [MaybeUninit::uninit(); BATCH], unread: 0..0 })
+        Ok(Segments {
+            list,
+            rest: list.from(first)?,
+            position: None,
+            batch: [MaybeUninit::uninit(); BATCH],
+            unread: 0..0,
+        })
     }
 
     /// Writes as many segments from number `first` on as fit `out`, and returns how many. `base` is added to
@@ -76,9 +87,29 @@ impl<'t> Items<'t> {
     ) -> Result<usize> {
         let list = self.list()?;
         let length = list.from(first)?.len().min(out.len());
-        List { first_byte: list.first_byte.wrapping_add_unsigned(base), ..list }
-            .fill(first, &mut out[..length]);
-        Ok(length)
+        Ok(list.fill(list.start_of(first)..list.size, base, &mut out[..length]).len())
+    }
+
+    /// The same for the segments in `bytes` of the stream, of which the first and the last may be cut short.
+    ///
+    /// ```
+    /// use dtpack::{Datatype, Segment};
+    ///
+    /// let rows = Datatype::vector(4, 2, 3, &Datatype::of::<i32>())?;
+    /// let mut out = [std::mem::MaybeUninit::uninit(); 4];
+    /// let listed = rows.items(1).fill_segments_in(4..10, 0, &mut out)?;
+    /// assert_eq!(listed, [Segment { offset: 4, len: 4 }, Segment { offset: 12, len: 2 }]);
+    /// # Ok::<(), dtpack::Error>(())
+    /// ```
+    pub fn fill_segments_in<'o>(
+        &self,
+        bytes: Range<usize>,
+        base: usize,
+        out: &'o mut [MaybeUninit<Segment>],
+    ) -> Result<&'o mut [Segment]> {
+        let (list, last) = (self.list()?, bytes.start.max(bytes.end));
+        (last <= list.size).ok_or(Error::PastEnd { offset: last, end: list.size })?;
+        Ok(list.fill(bytes, base, out))
     }
 
     /// How many whole segments from the first fit in `bytes`, and their total length.
@@ -118,17 +149,24 @@ impl<'t> Items<'t> {
     /// The segments of `typed`, for a vectored read. They must not overlap.
     pub fn io_slices_mut<'b, T: Pod>(&self, typed: &'b mut [T]) -> Result<Vec<IoSliceMut<'b>>> {
         self.check_buffer(typed)?;
-        let segments = self.segments(0)?;
-        let count = segments.len();
-        let mut by_address = try_collect(count, segments.enumerate())?;
-        by_address.sort_unstable_by_key(|(_, segment)| segment.offset);
+        let (count, mut checked) = (self.segment_count()?, 0);
+        let mut by_address = Vec::new();
+        // A short description can name one byte very often, so ever longer beginnings of the list are checked.
+        while checked < count {
+            checked = count.min(checked.saturating_mul(8).max(BATCH * BATCH));
+            by_address = try_collect(checked, self.segments(0)?.take(checked).enumerate())?;
+            by_address.sort_unstable_by_key(|(_, segment)| segment.offset);
+            let overlap =
+                by_address.array_windows().find(|[(_, a), (_, b)]| b.offset.abs_diff(a.offset) < a.len);
+            overlap
+                .map_or(Ok(()), |[_, (_, second)]| Err(Error::Overlap { offset: second.offset as usize }))?;
+        }
 
         let mut slices = try_collect(count, (0..count).map(|_| IoSliceMut::new(&mut [])))?;
         let (mut rest, mut end) = (bytemuck::cast_slice_mut::<T, u8>(typed), 0);
         for (number, Segment { offset, len }) in by_address {
-            let gap = (offset as usize).checked_sub(end).ok_or(Error::Overlap { offset: offset as usize })?;
             let segment;
-            (segment, rest) = rest[gap..].split_at_mut(len);
+            (segment, rest) = rest[offset as usize - end..].split_at_mut(len);
             (slices[number], end) = (IoSliceMut::new(segment), offset as usize + len);
         }
         Ok(slices)
@@ -140,18 +178,19 @@ impl<'t> Items<'t> {
     }
 
     #[inline(always)]
-    fn list(&self) -> Result<List<'t>> {
+    fn list(&self) -> Result<SegmentList<'t>> {
         let (tree, count) = (self.tree(), self.segment_count()?);
-        Ok(List {
-            form: if count > 1 { Some(&**self.datatype.plans.form(tree, self.count)?) } else { None },
-            first_byte: (tree.summary.ends.start as isize).wrapping_add_unsigned(self.origin),
+        let first_byte = (tree.summary.ends.start as isize).wrapping_add_unsigned(self.origin);
+        Ok(SegmentList {
+            job: self.job(Direction::Pack)?,
+            first_byte,
             count,
             size: tree.size() as usize * self.count,
         })
     }
 }
 
-impl List<'_> {
+impl SegmentList<'_> {
     #[inline]
     fn from(&self, first: usize) -> Result<Range<usize>> {
         if first <= self.count {
@@ -163,26 +202,38 @@ impl List<'_> {
 
     #[inline]
     fn start_of(&self, segment: usize) -> usize {
-        match self.form {
+        match segment {
+            0 => 0,
             _ if segment == self.count => self.size,
-            Some(form) => segments::start_of(form, segment),
-            None => 0,
+            _ => self.job.start_of_segment(segment),
         }
     }
 
-    /// The segments for all of `out` must exist.
     #[inline(always)]
-    fn fill(&self, first: usize, out: &mut [MaybeUninit<Segment>]) {
-        match self.form {
-            _ if out.is_empty() => {}
-            Some(form) => segments::list(
-                form,
-                self.first_byte,
-                self.start_of(first)..self.start_of(first + out.len()),
-                out,
-            ),
-            None => _ = out[0].write(Segment { offset: self.first_byte, len: self.size }),
+    fn fill<'o>(
+        &self,
+        bytes: Range<usize>,
+        base: usize,
+        out: &'o mut [MaybeUninit<Segment>],
+    ) -> &'o mut [Segment] {
+        let base = self.first_byte.wrapping_add_unsigned(base);
+        if bytes.is_empty() || out.is_empty() {
+            &mut []
+        } else if self.count == 1 {
+            let only = Segment { offset: base.wrapping_add_unsigned(bytes.start), len: bytes.len() };
+            std::slice::from_mut(out[0].write(only))
+        } else {
+            self.job.list_segments(base, bytes, out)
         }
+    }
+}
+
+impl Segments<'_> {
+    fn refill(&mut self) {
+        let start = self.position.unwrap_or_else(|| self.list.start_of(self.rest.start));
+        let batch = self.list.fill(start..self.list.size, 0, &mut self.batch);
+        self.position = Some(start + batch.iter().map(|segment| segment.len).sum::<usize>());
+        (self.unread, self.rest.start) = (0..batch.len(), self.rest.start + batch.len());
     }
 }
 
@@ -192,9 +243,7 @@ impl Iterator for Segments<'_> {
     #[inline]
     fn next(&mut self) -> Option<Segment> {
         if self.unread.is_empty() {
-            self.unread = 0..self.rest.len().min(BATCH);
-            self.list.fill(self.rest.start, &mut self.batch[self.unread.clone()]);
-            self.rest.start += self.unread.len();
+            self.refill();
         }
         // SAFETY: `fill` wrote every entry in `unread`.
         self.unread.next().map(|index| unsafe { self.batch[index].assume_init() })
@@ -204,6 +253,7 @@ impl Iterator for Segments<'_> {
         let in_batch = skipped.min(self.unread.len());
         self.unread.start += in_batch;
         self.rest.start += (skipped - in_batch).min(self.rest.len());
+        self.position = self.position.filter(|_| skipped == in_batch);
         self.next()
     }
 

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::constructor::Call;
 
-use super::summary::{MOST_ENTRIES, Spread};
+use super::summary::{Spread, weight};
 use super::{
     BlockLengths, Dialect, List, Loop, MAX_DEPTH, Members, Node, OrOverflow, Placement, SIZE_OR_BOUND,
     Summary,
@@ -65,10 +65,17 @@ impl Node {
                 members.children().iter().map(|child| child.depth).max().unwrap_or(0)
             }
         };
-        let own_entries = 1 + match (&call, &placement) {
-            (Call::Subarray(array), _) => array.axes.len(),
-            (_, Placement::List { list, .. }) => list.len(),
-            _ => 0,
+        let (entries, overhead) = match (&call, &placement) {
+            (Call::Subarray(array), _) => (array.axes.len() as u64, 0),
+            (_, Placement::List { list: list @ List { blocks: BlockLengths::Each(_), .. }, child }) => {
+                let (blocks, each) = (
+                    list.len() as u64,
+                    weight::UNEQUAL_BLOCK_OVERHEAD[usize::from(!child.summary.is_dense())],
+                );
+                (blocks * weight::UNEQUAL_BLOCK_ENTRIES, blocks * each)
+            }
+            (_, Placement::List { list, .. }) => (list.len() as u64, 0),
+            _ => (0, 0),
         };
         let node = Self { dialect, summary: *summary, placement, call, depth, next_to_free: None };
         let mut unique = UniqueArc::try_new(node).map_err(|_| Error::OutOfMemory { length: 1 })?;
@@ -81,7 +88,7 @@ impl Node {
             return Err(Error::Overflow { what: "the type's size" });
         }
         dialect.bounds.settle(node).or_overflow(SIZE_OR_BOUND)?;
-        node.summary.entries = node.summary.entries.saturating_add(own_entries as u64).min(MOST_ENTRIES);
+        node.summary.add_weight(weight::NODE_ENTRIES + entries, overhead);
         Ok(unique.shareable())
     }
 

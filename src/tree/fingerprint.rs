@@ -40,7 +40,8 @@ impl Sequence {
     }
 
     fn element(element: Element) -> Self {
-        pair_value(element)
+        element
+            .pair_value()
             .map_or(Self::scalar(element), |value| Self::scalar(value).then(Self::scalar(Element::I32)))
     }
 
@@ -57,18 +58,6 @@ impl Sequence {
             0 => half.then(half),
             _ => half.then(half).then(self),
         })
-    }
-}
-
-fn pair_value(element: Element) -> Option<Element> {
-    match element {
-        Element::ShortInt => Some(Element::I16),
-        Element::IntInt => Some(Element::I32),
-        Element::LongInt => Some(Element::Long),
-        Element::FloatInt => Some(Element::F32),
-        Element::DoubleInt => Some(Element::F64),
-        Element::LongDoubleInt => Some(Element::LongDouble),
-        _ => None,
     }
 }
 
@@ -124,7 +113,7 @@ impl Node {
         }
         match innermost.placement {
             Placement::Element(pair) if scalars == 1 => {
-                prefix.then(pair_value(pair).map_or(Sequence::EMPTY, Sequence::scalar)).hash
+                prefix.then(pair.pair_value().map_or(Sequence::EMPTY, Sequence::scalar)).hash
             }
             _ => prefix.hash,
         }

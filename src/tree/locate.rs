@@ -13,7 +13,7 @@ pub(crate) struct Location {
 impl Node {
     /// The type must have data.
     pub fn locate(&self, offset: u64) -> Location {
-        self.descend(offset, |_, _| {}, |_, _| {})
+        self.descend(offset, false, |_, _| {}, |_, _| {})
     }
 
     /// The scalars in all elements before the one that holds byte `offset`. The type must have data.
@@ -21,6 +21,7 @@ impl Node {
         let (mut in_items, mut in_members) = (0, 0);
         self.descend(
             offset,
+            false,
             |node, items| in_items += items * node.summary.scalars,
             |members, index| in_members += members.scalars_before(index),
         );
@@ -32,38 +33,43 @@ impl Node {
     fn descend(
         &self,
         mut offset: u64,
+        is_external: bool,
         mut pass_items: impl FnMut(&Self, u64),
         mut pass_members: impl FnMut(&Members, usize),
     ) -> Location {
         let mut node = self;
         loop {
+            let size = if is_external { node.summary.external_size } else { node.size() };
             // A 64-bit division is a call on 32-bit machines, and slow on some others.
-            let items = match (u32::try_from(offset), u32::try_from(node.size())) {
-                _ if offset < node.size() => 0,
+            let items = match (u32::try_from(offset), u32::try_from(size)) {
+                _ if offset < size => 0,
                 (Ok(offset), Ok(size)) => (offset / size).into(),
-                _ => offset / node.size(),
+                _ => offset / size,
             };
             pass_items(node, items);
-            offset -= items * node.size();
+            offset -= items * size;
             node = match &node.placement {
                 &Placement::Element(element) => return Location { element, within: offset },
                 Placement::Grid { child, .. } | Placement::List { child, .. } => child,
                 Placement::Struct(members) => {
-                    let index = members.partition_point(|m| m.bytes_before <= offset) - 1;
+                    let (index, start) = members.locate(offset, is_external);
                     pass_members(members, index);
-                    offset -= members[index].bytes_before;
+                    offset -= start;
                     &members[index].child
                 }
             };
         }
     }
 
-    /// The greatest element boundary at or before `offset`. The type must have data.
+    /// The greatest element boundary at or before `offset` of the stream, which may be external32's. The type must have data.
     #[inline]
-    pub fn element_start(&self, offset: usize) -> usize {
-        match self.summary.elements.only().map(|element| self.dialect.abi.size_of(element)) {
+    pub fn element_start(&self, offset: usize, is_external: bool) -> usize {
+        let size_of = |element: Element| {
+            if is_external { element.external_size() } else { self.dialect.abi.size_of(element) }
+        };
+        match self.summary.elements.only().map(size_of) {
             Some(size) if size.is_power_of_two() => offset & !(size - 1),
-            _ => offset - self.locate(offset as u64).within as usize,
+            _ => offset - self.descend(offset as u64, is_external, |_, _| {}, |_, _| {}).within as usize,
         }
     }
 }

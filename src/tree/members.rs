@@ -9,12 +9,12 @@ use std::{hint, ptr, slice};
 
 use smallvec::SmallVec;
 
-use super::summary::Interval;
+use super::summary::{Interval, weight};
 use super::{Dialect, Node, OrOverflow, SIZE_OR_BOUND, Summary};
 use crate::heap::{Arc, try_grow, with_room};
 use crate::{Error, Result};
 
-/// The scalars before a member are stored for one member in this many.
+/// A [`Tally`] is stored for one member in this many.
 const TALLY_PERIOD: usize = 64;
 
 /// The distinct children that the pass keeps track of at once.
@@ -44,8 +44,15 @@ pub(crate) struct Members {
     list: Vec<Member>,
     /// Every child at least once. One that several members use is here twice, so its count shows it is shared.
     children: SmallVec<Arc<Node>, 2>,
-    /// The scalars before each later period of members.
-    tallies: Box<[u64]>,
+    /// One for each later period of members.
+    tallies: Box<[Tally]>,
+}
+
+/// What all members before some member have.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    scalars: u64,
+    external_size: u64,
 }
 
 impl Deref for Members {
@@ -70,6 +77,7 @@ impl<'a> IntoIterator for &'a Members {
 struct Uses<'a> {
     child: &'a Arc<Node>,
     members: usize,
+    copies: u64,
     /// The lowest origin and the highest. The start is above the end until there is a copy.
     extremes: Interval,
     /// A bit that is set in both may differ between origins, and the lowest such bit does.
@@ -79,7 +87,14 @@ struct Uses<'a> {
 
 impl<'a> Uses<'a> {
     fn none(child: &'a Arc<Node>) -> Self {
-        Self { child, members: 0, extremes: Interval { start: i64::MAX, end: i64::MIN }, ones: 0, zeros: 0 }
+        Self {
+            child,
+            members: 0,
+            copies: 0,
+            extremes: Interval { start: i64::MAX, end: i64::MIN },
+            ones: 0,
+            zeros: 0,
+        }
     }
 
     /// Adds a block that is not empty, and extends the stream in `summary` by it.
@@ -89,6 +104,7 @@ impl<'a> Uses<'a> {
         let last = offset.checked_add(extent.checked_mul(block as i64 - 1)?)?;
         self.extremes.start = self.extremes.start.min(offset.min(last));
         self.extremes.end = self.extremes.end.max(offset.max(last));
+        self.copies = self.copies.wrapping_add(block);
         let step = if block > 1 { extent } else { 0 };
         (self.ones, self.zeros) = (self.ones | offset | step, self.zeros | !offset | step);
         summary.append(child, block, Interval { start: offset, end: last })
@@ -108,7 +124,6 @@ impl Members {
         let mut tallies = with_room(entries.len().saturating_sub(1) / TALLY_PERIOD)?;
         // A hash of a child's address leads to its place in `open`, unless another child has taken either.
         let (mut open, mut places) = (SmallVec::<Uses, OPEN_CHILDREN>::new(), [0u8; 256]);
-        let mut previous = ptr::null();
         for entry in entries {
             let (block, offset, child) = entry?;
             let place = &mut places[(child.address_hash() >> 56) as usize];
@@ -130,14 +145,12 @@ impl Members {
                 }
             };
             if list.len() % TALLY_PERIOD == 0 && !list.is_empty() {
-                tallies.push(summary.scalars);
+                tallies.push(Tally { scalars: summary.scalars, external_size: summary.external_size });
             }
             // SAFETY: the copy is never dropped. It is read only through `Self`, which comes to exist
             // once `close` has put a counted reference to each child in `children`.
             let uncounted = Uncounted(ManuallyDrop::new(unsafe { ptr::read(child) }));
             list.push(Member { block, offset, child: uncounted, bytes_before: summary.size });
-            let described = hint::select_unpredictable(child.as_ptr() == previous, 0, child.summary.entries);
-            (summary.entries, previous) = (summary.entries.saturating_add(1 + described), child.as_ptr());
             uses.members += 1;
             if block > 0 {
                 uses.add(block, offset, summary).or_overflow(SIZE_OR_BOUND)?;
@@ -160,15 +173,43 @@ impl Members {
     pub(super) fn scalars_before(&self, index: usize) -> u64 {
         let period = index / TALLY_PERIOD;
         let since = self[period * TALLY_PERIOD..index].iter().map(|m| m.block * m.child.summary.scalars);
-        period.checked_sub(1).map_or(0, |earlier| self.tallies[earlier]) + since.sum::<u64>()
+        self.tally(period).scalars + since.sum::<u64>()
+    }
+
+    fn tally(&self, period: usize) -> Tally {
+        period.checked_sub(1).map_or_else(Tally::default, |earlier| self.tallies[earlier])
+    }
+
+    /// The member that holds byte `offset` of the stream, which may be external32's, and where that member starts.
+    #[inline]
+    pub fn locate(&self, offset: u64, is_external: bool) -> (usize, u64) {
+        if !is_external {
+            let index = self.partition_point(|member| member.bytes_before <= offset) - 1;
+            return (index, self[index].bytes_before);
+        }
+        let period = self.tallies.partition_point(|tally| tally.external_size <= offset);
+        let (mut index, mut start) = (period * TALLY_PERIOD, self.tally(period).external_size);
+        while let end = start + self[index].block * self[index].child.summary.external_size
+            && end <= offset
+        {
+            (index, start) = (index + 1, end);
+        }
+        (index, start)
     }
 }
 
 /// Takes hold of the children in `open`, and makes `summary` enclose their copies.
 fn close(open: &[Uses], children: &mut SmallVec<Arc<Node>, 2>, summary: &mut Summary) -> Result<()> {
     try_grow(children, open.iter().map(|uses| uses.members.min(2)).sum())?;
-    for &Uses { child, members, extremes, ones, zeros } in open {
+    for &Uses { child, members, copies, extremes, ones, zeros } in open {
         (0..members.min(2)).for_each(|_| children.push(child.clone()));
+        let (own, members) = (&child.summary, members as u64);
+        let visits = match own.segments {
+            ..=1 => members * weight::MEMBER_OVERHEAD[0],
+            _ => members * weight::MEMBER_OVERHEAD[1] + child.depth as u64 * weight::NODE_OVERHEAD,
+        };
+        let entries = members * weight::MEMBER_ENTRIES + u64::from(own.entries);
+        summary.add_weight(entries, copies.saturating_mul(own.overhead.into()).saturating_add(visits));
         if extremes.start <= extremes.end {
             let enclosed = summary.enclose(&child.summary, extremes, ones & zeros, child.dialect.bounds);
             enclosed.or_overflow(SIZE_OR_BOUND)?;

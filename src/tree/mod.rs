@@ -25,7 +25,7 @@ pub use bounds::BoundsPolicy;
 pub(crate) use build::Measure;
 pub use constructor::Constructor;
 pub(crate) use list::{BlockLengths, List};
-pub(crate) use members::{Member, Members};
+pub(crate) use members::Members;
 pub use notation::ParseError;
 pub(crate) use notation::parse;
 pub(crate) use summary::Summary;

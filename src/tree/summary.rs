@@ -4,8 +4,19 @@ use super::bounds::{Bounds, BoundsPolicy};
 use super::{Alignment, Loop};
 use crate::abi::{Abi, Element, ElementSet, Parts};
 
-/// Shared children can double the count at each level. This cap leaves room to multiply it by a cost.
-pub(super) const MOST_ENTRIES: u64 = 1 << 32;
+/// What each part of a description adds to [`Summary::entries`], and to [`Summary::overhead`]. Both saturate.
+pub(super) mod weight {
+    pub const NODE_ENTRIES: u64 = 10;
+    pub const MEMBER_ENTRIES: u64 = 4;
+    pub const UNEQUAL_BLOCK_ENTRIES: u64 = 3;
+
+    /// For each constructor that the walk passes on its way into a member that is no run.
+    pub const NODE_OVERHEAD: u64 = 25;
+    /// For a member or an unequal block that is one run, and for any other.
+    pub const MEMBER_OVERHEAD: [u64; 2] = [16, 50];
+    pub const UNEQUAL_BLOCK_OVERHEAD: [u64; 2] = [1, 16];
+    pub const PAIR_OVERHEAD: u32 = 40;
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Summary {
@@ -15,10 +26,12 @@ pub(crate) struct Summary {
     pub scalars: u64,
     /// Maximal runs of bytes that are adjacent both in memory and in the stream.
     pub segments: u64,
-    /// The size of the description, for estimates: one for each node, entry of a list, member of a struct and
-    /// dimension of a subarray. A child counts at each use, except in consecutive members, and the total
-    /// stops at [`MOST_ENTRIES`].
-    pub entries: u64,
+    /// Packed bytes in external32. No element more than doubles, so this fits wherever the size does.
+    pub external_size: u64,
+    /// The size of the description, for estimates, in entries of a list. See [`weight`].
+    pub entries: u32,
+    /// An estimate of the cycles that a walk over one item spends outside its loops over runs.
+    pub overhead: u32,
     /// From the lowest data byte to the end of the highest.
     pub data: Interval,
     /// From the first byte packed to the end of the last; `end` may be the lower.
@@ -100,7 +113,9 @@ impl Summary {
         size: 0,
         scalars: 0,
         segments: 0,
+        external_size: 0,
         entries: 0,
+        overhead: 0,
         data: Interval { start: 0, end: 0 },
         ends: Interval { start: 0, end: 0 },
         elements: ElementSet::EMPTY,
@@ -115,7 +130,9 @@ impl Summary {
             size: size as u64,
             scalars: if matches!(abi.parts(element), Parts::Pair(_)) { 2 } else { 1 },
             segments: if span == size { 1 } else { 2 },
-            entries: 1,
+            external_size: element.external_size() as u64,
+            entries: 0,
+            overhead: if element.pair_value().is_some() { weight::PAIR_OVERHEAD } else { 0 },
             data,
             ends: data,
             elements: ElementSet::of(element),
@@ -130,6 +147,18 @@ impl Summary {
         self.size > 0 && self.ends.length() == distance
     }
 
+    /// Whether consecutive items are one run.
+    #[inline]
+    pub fn is_dense(&self) -> bool {
+        self.segments == 1 && self.joins_at(self.bounds.extent())
+    }
+
+    #[inline]
+    pub(super) fn add_weight(&mut self, entries: u64, overhead: u64) {
+        self.entries = self.entries.saturating_add(saturated(entries));
+        self.overhead = self.overhead.saturating_add(saturated(overhead));
+    }
+
     // These work in place, because copying a summary that was just written stalls the processor.
 
     /// Becomes the copies of this type that `spread` describes; there is at least one.
@@ -140,6 +169,8 @@ impl Summary {
             return Some(());
         }
         self.size = self.size.checked_mul(spread.copies)?;
+        self.external_size = self.external_size.wrapping_mul(spread.copies);
+        self.overhead = saturated(spread.copies.saturating_mul(self.overhead.into()));
         // Neither of these can exceed the size.
         self.scalars *= spread.copies;
         self.segments = self.segments * spread.copies - spread.joins;
@@ -176,6 +207,7 @@ impl Summary {
         self.size = self.size.checked_add(child.size.checked_mul(copies)?)?;
         let joins = if child.joins_at(child.bounds.extent()) { copies - 1 } else { 0 };
         self.scalars += child.scalars * copies;
+        self.external_size = self.external_size.wrapping_add(child.external_size.wrapping_mul(copies));
         self.segments += child.segments * copies - joins - u64::from(!is_first && self.ends.end == start);
         if is_first {
             self.ends.start = start;
@@ -206,18 +238,7 @@ impl Summary {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::MOST_ENTRIES;
-    use crate::Datatype;
-
-    #[test]
-    fn entries_count_the_description() {
-        let entries = |text: &str| text.parse::<Datatype>().unwrap().tree.summary.entries;
-        assert_eq!(entries("vector(0,2,3,blkindx(1,[0,5,7],u8))"), 6);
-        assert_eq!(entries("t=contig(9,u8); struct([1,1,1,1],[0,0,0,0],[t,t,u8,t])"), 10);
-        let doubling =
-            (1..=40).map(|level| format!("t{level}=struct([0,0,0],[0,0,0],[t{0},u8,t{0}]);", level - 1));
-        assert_eq!(entries(&format!("t0=u8;{}", String::from_iter(doubling))), MOST_ENTRIES);
-    }
+#[inline]
+fn saturated(value: u64) -> u32 {
+    value.try_into().unwrap_or(u32::MAX)
 }

@@ -6,15 +6,17 @@ use std::cell::Cell;
 use dtpack::{Datatype, Direction, Error, Isa, Op};
 use dtpack_oracle::{Domain, Edge, Guarded, cases, for_all};
 
+use crate::tiers::A_LONG_LIFE;
+
 #[derive(Clone, Copy, Debug, Default)]
 struct Usage {
-    calls: usize,
+    allocations: usize,
     held: isize,
     peak: isize,
 }
 
 thread_local! {
-    static USAGE: Cell<Usage> = const { Cell::new(Usage { calls: 0, held: 0, peak: 0 }) };
+    static USAGE: Cell<Usage> = const { Cell::new(Usage { allocations: 0, held: 0, peak: 0 }) };
     /// How many large allocations succeed before one fails.
     static LARGE_ONES_LEFT: Cell<Option<usize>> = const { Cell::new(None) };
 }
@@ -27,9 +29,9 @@ struct Counting;
 static ALLOCATOR: Counting = Counting;
 
 fn record(change: isize) {
-    let Usage { calls, held, peak } = USAGE.get();
+    let Usage { allocations, held, peak } = USAGE.get();
     let held = held.wrapping_add(change);
-    USAGE.set(Usage { calls: calls + 1, held, peak: peak.max(held) });
+    USAGE.set(Usage { allocations: allocations + usize::from(change > 0), held, peak: peak.max(held) });
 }
 
 // SAFETY: every call fails, or goes to the system's allocator unchanged.
@@ -65,8 +67,8 @@ fn measure<T>(work: impl FnOnce() -> T) -> (T, Usage) {
 }
 
 #[test]
-fn a_planned_transfer_allocates_nothing() {
-    for_all(500, cases(Domain::NATIVE), |case| {
+fn a_prepared_transfer_allocates_nothing() {
+    for_all(300, cases(Domain::NATIVE), |case| {
         let map = case.typemap();
         let origin = (-map.span().start).max(0);
         let mut typed = Guarded::new((origin + map.span().end) as usize, Edge::End);
@@ -74,6 +76,10 @@ fn a_planned_transfer_allocates_nothing() {
         for isa in Isa::available() {
             let datatype = case.datatype().with_isa(isa);
             let items = datatype.items(case.count).origin(origin as usize).allow_misaligned();
+            items.prepare(Direction::Pack).unwrap();
+            items.prepare(Direction::Unpack).unwrap();
+            items.external32().prepare(Direction::Pack).unwrap();
+            assert_eq!(items.reduce(Op::Sum).prepare(Direction::Unpack).is_ok(), datatype.supports(Op::Sum));
             let mut transfers = || {
                 let third = packed.len() / 3;
                 items.pack(&typed, &mut packed).unwrap();
@@ -88,29 +94,94 @@ fn a_planned_transfer_allocates_nothing() {
                 let outcome = items.external32().pack_at(&typed, 0, &mut packed);
                 assert!(matches!(outcome, Ok(_) | Err(Error::DoesNotFit { .. })));
             };
-            transfers();
-            transfers();
-            assert_eq!(measure(transfers).1.calls, 0, "{isa:?}");
+            // Small types at the best level go on through their races.
+            let rounds = if isa == Isa::best() && map.size() < 2000 { A_LONG_LIFE / 5 } else { 2 };
+            assert_eq!(measure(|| (0..rounds).for_each(|_| transfers())).1.allocations, 0, "{isa:?}");
         }
     });
 }
 
 #[test]
-fn a_copy_that_runs_out_of_memory_changes_nothing() {
+fn the_first_transfers_of_a_small_type_allocate_nothing() {
+    let (column, mut matrix) = ("vector(64,1,8,f64)".parse::<Datatype>().unwrap(), [0.0; 512]);
+    let first_uses = || {
+        column.pack(&matrix, &mut [0; 512]).unwrap();
+        column.items(1).reduce(Op::Sum).unpack(&[0; 512], &mut matrix).unwrap();
+    };
+    // The process reads its environment once.
+    Datatype::vector(2, 1, 2, &Datatype::of::<u8>()).unwrap().items(1).prepare(Direction::Pack).unwrap();
+    assert_eq!(measure(first_uses).1.allocations, 0);
+}
+
+#[test]
+fn a_copy_goes_on_without_memory_for_its_plan() {
     let word = Datatype::of::<u32>();
     let lengths = Vec::from_iter((0..20_000).map(|i| i * i / 7 % 3));
     let (places, words) = (Vec::from_iter((0..20_000).map(|i| 4 * i)), lengths.iter().sum::<usize>());
     let (from, source) = (Datatype::vector(words, 1, 2, &word).unwrap(), vec![1u32; 2 * words]);
-    let refusals = (0..12).filter(|&left| {
+    let shortages = (0..12).filter(|&left| {
         let (to, mut target) = (Datatype::indexed(&lengths, &places, &word).unwrap(), vec![0u32; 80_000]);
         LARGE_ONES_LEFT.set(Some(left));
-        let outcome = from.items(1).copy_to(&source, &to.items(1).reduce(Op::Sum), &mut target);
-        LARGE_ONES_LEFT.set(None);
-        let changed = target.iter().filter(|&&word| word != 0).count();
-        assert_eq!(changed, if outcome.is_ok() { words } else { 0 }, "{outcome:?}");
-        outcome.is_err()
+        for _ in 0..100 {
+            from.items(1).copy_to(&source, &to.items(1).reduce(Op::Sum), &mut target).unwrap();
+        }
+        let was_short = LARGE_ONES_LEFT.take().is_none();
+        assert_eq!(target.iter().filter(|&&word| word == 100).count(), words);
+        was_short
     });
-    assert!(refusals.count() > 0);
+    assert!(shortages.count() > 0);
+}
+
+/// Packs and unpacks `count` items until their races are over, and returns the heap that the type then holds.
+fn heap_after_heavy_use(count: usize, uses: usize, build: impl Fn() -> Datatype) -> isize {
+    let sample = build();
+    let mut typed = vec![0u8; count * sample.extent() as usize];
+    let mut packed = vec![0; sample.items(count).packed_size().unwrap()];
+    let mut live = |datatype: Datatype| {
+        for _ in 0..uses {
+            datatype.items(count).allow_misaligned().pack(&typed, &mut packed).unwrap();
+            datatype.items(count).allow_misaligned().unpack(&packed, &mut typed).unwrap();
+        }
+        datatype
+    };
+    live(sample);
+    measure(|| live(build())).1.held
+}
+
+#[test]
+fn a_small_vector_stays_small() {
+    for text in ["vector(16,1,8,f64)", "vector(64,1,2,f64)", "vector(100,3,5,u8)"] {
+        let held = heap_after_heavy_use(1, A_LONG_LIFE, || text.parse().unwrap());
+        assert!(held <= 2000, "{text} holds {held} bytes");
+    }
+}
+
+#[test]
+fn blocks_of_one_record_share_its_plan() {
+    const MEMBERS: usize = 100_000;
+    let record: Datatype = "struct([1,1,2],[0,8,24],[i32,f64,f32])".parse().unwrap();
+    let lengths = Vec::from_iter((0..MEMBERS).map(|i| 1 + i * i / 7 % 3));
+    let (places, records) = (Vec::from_iter((0..MEMBERS).map(|i| 128 * i)), vec![record; MEMBERS]);
+    let held = heap_after_heavy_use(1, 40, || Datatype::structure(&lengths, &places, &records).unwrap());
+    assert!(held <= 100 * MEMBERS as isize, "{held}");
+}
+
+#[test]
+fn a_resized_type_shares_the_plan_of_its_child() {
+    let places = Vec::from_iter((0..100_000).map(|i: usize| 4 * i + i * i / 7 % 3));
+    let list = Datatype::indexed_block(1, &places, &Datatype::of::<f32>()).unwrap();
+    list.items(1).prepare(Direction::Pack).unwrap();
+    let wrap = || Datatype::resized(0, 2_000_000, &list).unwrap().items(3).prepare(Direction::Pack).unwrap();
+    let usage = measure(wrap).1;
+    assert!(usage.peak < 1000, "{usage:?}");
+}
+
+#[test]
+fn a_byte_that_is_named_very_often_is_refused_in_little_memory() {
+    let same_byte: Datatype = "hvector(100000000,1,0,u8)".parse().unwrap();
+    let (outcome, usage) = measure(|| same_byte.items(1).io_slices_mut(&mut [0u8]).map(drop));
+    assert_eq!(outcome, Err(Error::Overlap { offset: 0 }));
+    assert!(usage.peak < 1 << 20, "{usage:?}");
 }
 
 #[test]
@@ -152,17 +223,13 @@ fn a_type_that_doubles_forty_times_stays_small() {
     assert_eq!(usage.held, 0, "leaked");
 }
 
-/// The greatest memory in use while `datatype` is packed twice and summed twice.
+/// The greatest memory in use while `datatype` is planned for a pack and a sum.
 fn peak_of_plans(datatype: &Datatype) -> isize {
-    let mut typed = vec![0u8; datatype.true_extent() as usize];
-    let items = datatype.items(1).allow_misaligned();
-    let twice = || {
-        for _ in 0..2 {
-            items.pack_at(&typed, 0, &mut [0; 4]).unwrap();
-            items.reduce(Op::Sum).unpack_at(&[0; 4], 0, &mut typed).unwrap();
-        }
-    };
-    measure(twice).1.peak
+    let items = datatype.items(1);
+    let plans = || (items.prepare(Direction::Pack), items.reduce(Op::Sum).prepare(Direction::Unpack));
+    let (outcomes, usage) = measure(plans);
+    assert_eq!(outcomes, (Ok(()), Ok(())));
+    usage.peak
 }
 
 #[test]

@@ -152,3 +152,22 @@ fn extreme_arguments_give_an_error_or_a_consistent_type() {
         }
     });
 }
+
+#[test]
+fn segments_refuse_the_options_that_they_cannot_obey() {
+    let (column, mut matrix) = ("vector(2,1,2,i32)".parse::<Datatype>().unwrap(), [7; 3]);
+    let plain = column.items(1);
+    for (items, option) in
+        [(plain.external32(), "external32"), (plain.reduce(dtpack::Op::Sum), "a reduction")]
+    {
+        let outcomes = [
+            items.segments(0).map(drop),
+            items.segment_count().map(drop),
+            items.segments_within(4).map(drop),
+            items.fill_segments(0, 0, &mut [std::mem::MaybeUninit::uninit(); 2]).map(drop),
+            items.io_slices(&matrix).map(drop),
+            items.io_slices_mut(&mut matrix).map(drop),
+        ];
+        assert_eq!(outcomes, [(); 6].map(|()| Err(Error::NoSegments { option })));
+    }
+}

@@ -10,6 +10,7 @@ mod parallel;
 mod queries;
 mod reach;
 mod seeds;
+mod tiers;
 mod transfers;
 mod uncached;
 mod untrusted;

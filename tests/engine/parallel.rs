@@ -29,6 +29,23 @@ fn agree(serial: Items, offset: usize) {
 }
 
 #[test]
+fn shares_of_a_copy_add_up_to_the_whole() {
+    let source = Vec::from_iter(0..2_000_000u32);
+    let from: Datatype = "vector(800000,1,2,u32)".parse().unwrap();
+    // In the last one the order of writes matters.
+    for text in ["vector(800000,1,2,u32)", "vector(200000,4,5,u32)", "hvector(200000,4,4,u32)"] {
+        let to: Datatype = text.parse().unwrap();
+        let mut expected = vec![0u32; source.len()];
+        to.unpack(&from.pack_to_vec(&source).unwrap(), &mut expected).unwrap();
+        for (from, to) in [(from.items(1).parallel(), to.items(1)), (from.items(1), to.items(1).parallel())] {
+            let mut target = vec![0u32; source.len()];
+            assert_eq!(from.copy_to(&source, &to, &mut target), Ok(3_200_000));
+            assert!(target == expected, "{text}");
+        }
+    }
+}
+
+#[test]
 fn shares_add_up_to_the_whole() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
     for (text, count) in LAYOUTS {

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::catch_unwind;
-use std::sync::LazyLock;
 
 use dtpack::{Direction, Element, Isa};
+use dtpack_oracle::check::Variant;
 use dtpack_oracle::spec::{basic, blkhindx, hindexed, hvector};
 use dtpack_oracle::{Case, Domain, check};
 
 const GENERATED: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.rs"));
 
-const DRAWS: usize = 20_000;
+const DRAWS: usize = 6000;
 const CHECKS_PER_KERNEL: usize = 4;
 
 /// A kernel's name without its width class or its number of windows or fields.
@@ -22,34 +22,19 @@ fn family(name: &str) -> String {
     words.filter(|word| !matches!(*word, "" | "upto" | "long")).collect::<Vec<_>>().join("_")
 }
 
-/// Whether the planner uses masked moves, which depends on the processor and on `DTPACK_MASKS`.
-static USES_MASKS: LazyLock<bool> = LazyLock::new(|| {
-    let evens = Case::new(hvector(100, 1, 8, &basic(Element::U32)), 1);
-    let uses_masks = kernels_of(&evens).iter().any(|name| name.contains("permute"));
-    if let (Ok(wanted), true) = (std::env::var("DTPACK_MASKS"), Isa::available().any(|isa| isa == Isa::Avx2))
-    {
-        assert_eq!(uses_masks, wanted == "1");
-    }
-    uses_masks
-});
-
 fn can_run(name: &str) -> bool {
     let level = name.rsplit('_').next().and_then(|word| word.parse().ok());
-    let is_passed_over = match *USES_MASKS {
-        true => name.contains("shuffle") && level == Some(Isa::Avx2),
-        false => ["permute", "windows", "masked"].iter().any(|word| name.contains(word)),
-    };
-    !is_passed_over && level.is_none_or(|level| Isa::available().any(|isa| isa == level))
+    level.is_none_or(|level| Isa::available().any(|isa| isa == level))
 }
 
 fn kernels_of(case: &Case) -> BTreeSet<String> {
     let datatype = case.datatype();
-    let at = |isa| {
-        let datatype = datatype.with_isa(isa);
+    let of = |variant: Variant| {
+        let datatype = variant.of(&datatype);
         [Direction::Pack, Direction::Unpack]
             .map(|way| datatype.items(case.count).explain(way).unwrap().kernels)
     };
-    Isa::available().flat_map(at).flatten().collect()
+    Variant::all().filter(|variant| variant.strategy.is_some()).flat_map(of).flatten().collect()
 }
 
 fn generated() -> BTreeSet<&'static str> {

@@ -15,10 +15,6 @@ pub(super) fn has(isa: Isa) -> bool {
     isa == Isa::Neon && is_aarch64_feature_detected!("neon")
 }
 
-pub(super) fn has_fast_masked_stores() -> bool {
-    false
-}
-
 #[inline(always)]
 pub(super) fn prefetch(place: *const u8) {
     // SAFETY: a hint neither faults nor changes memory.

@@ -12,17 +12,6 @@ use super::rule::{Code, Rule, Stored};
 use crate::abi::{Abi, Class, Element, FloatFormat, Parts, Scalar};
 use crate::kernel::Isa;
 
-/// The bytes that external32 gives to `element`.
-pub(crate) fn external_size(element: Element) -> usize {
-    match element {
-        Element::WChar => 2,
-        Element::Long | Element::ULong => 4,
-        Element::LongInt => 8,
-        // In all else, the standard's table agrees with this machine.
-        _ => Abi::S390X.size_of(element),
-    }
-}
-
 /// Finds the first of so many adjacent, readable source values that does not fit.
 pub(crate) type Scan = unsafe fn(*const u8, usize) -> Option<usize>;
 
@@ -61,7 +50,7 @@ impl Conversion {
     /// Whether external32 holds just the bytes of `element`, each scalar's in big-endian order.
     pub fn only_reorders(element: Element, abi: &Abi) -> bool {
         let (Parts::Single(value) | Parts::Complex(value) | Parts::Pair(value)) = abi.parts(element);
-        external_size(element) == abi.size_of(element)
+        element.external_size() == abi.size_of(element)
             && !matches!(
                 value.class,
                 Class::Bool | Class::Float(FloatFormat::X87 | FloatFormat::DoubleDouble)

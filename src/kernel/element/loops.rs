@@ -6,10 +6,11 @@
 
 use std::mem::MaybeUninit;
 
-use super::rows::{Layers, Listed, Ragged, Rows, Walk};
+use super::rows::{Layers, Listed, Ragged, RowWalk, Rows};
 use super::rule::{Code, Rule, Stored};
 use crate::kernel::Isa;
 use crate::kernel::axis::opaque;
+use crate::kernel::cache::LINE;
 
 /// From this many bytes on, each row is a call to the loop with the widest vectors. Powers of two.
 const fn long_row(code: Code) -> usize {
@@ -20,15 +21,18 @@ const fn long_row(code: Code) -> usize {
     }
 }
 
+/// A run of this many bytes repays a second call, which aligns it.
+const ALIGNED_ROW: usize = 768;
+
 /// The vector width that needs no run-time check.
 const BASELINE: usize = 16;
 
-type Run = unsafe fn(*mut u8, *const u8, usize);
+type RunLoop = unsafe fn(*mut u8, *const u8, usize);
 
 /// One rule's loops at one instruction-set level.
 #[derive(Clone, Copy)]
 pub(crate) struct Loops {
-    run: Run,
+    run: RunLoop,
     strided: unsafe fn(&Rows, &Layers),
     /// Where it is worth more than a call of `run` for each row.
     ragged: Option<unsafe fn(&Ragged)>,
@@ -37,6 +41,10 @@ pub(crate) struct Loops {
     /// The width from which rows go to `run`.
     long_row: usize,
     has_vectors: bool,
+    /// A run of so many values first takes those before a cache line of the target.
+    aligned_from: usize,
+    size_shift: u8,
+    pub name: &'static str,
 }
 
 impl Loops {
@@ -49,6 +57,13 @@ impl Loops {
             listed: [listed::<R, false>, listed::<R, true>],
             long_row: (long_row(R::CODE) / R::Target::SIZE).max(2),
             has_vectors: !matches!(R::CODE, Code::Scalar),
+            aligned_from: if matches!(R::CODE, Code::Scalar) {
+                usize::MAX
+            } else {
+                ALIGNED_ROW / R::Target::SIZE
+            },
+            size_shift: R::Target::SIZE.ilog2() as u8,
+            name: "elements",
         };
         if const { matches!(R::CODE, Code::Scalar) } {
             return baseline;
@@ -67,6 +82,7 @@ impl Loops {
                 } else {
                     None
                 },
+                name: if isa == Isa::Avx2 { "elements_avx2" } else { "elements_avx512" },
                 ..baseline
             },
             _ => baseline,
@@ -83,7 +99,15 @@ impl Loops {
     #[inline]
     pub unsafe fn run(&self, target: *mut u8, source: *const u8, count: usize) {
         // SAFETY: the caller's; `of` chose a loop that this machine can run.
-        unsafe { (self.run)(target, source, count) }
+        unsafe {
+            if count < self.aligned_from {
+                return (self.run)(target, source, count);
+            }
+            // Vectors within a cache line are the cheapest. Values with vector loops have one size on both sides.
+            let head = (target.addr().wrapping_neg() % LINE) >> self.size_shift;
+            (self.run)(target, source, head);
+            (self.run)(target.add(head << self.size_shift), source.add(head << self.size_shift), count - head)
+        }
     }
 
     /// # Safety
@@ -104,10 +128,10 @@ impl Loops {
     /// # Safety
     /// See the module.
     #[inline]
-    pub unsafe fn ragged(&self, rows: &Ragged, size: usize) {
+    pub unsafe fn ragged(&self, rows: &Ragged, size: usize, are_long: bool) {
         // SAFETY: as in `run`.
         unsafe {
-            match self.ragged {
+            match self.ragged.filter(|_| !are_long) {
                 Some(ragged) => ragged(rows),
                 None => rows.rows(size).for_each(|(target, source, width)| self.run(target, source, width)),
             }
@@ -204,7 +228,7 @@ unsafe fn run<R: Rule, const VECTOR: usize>(mut target: *mut u8, mut source: *co
 
 /// `width` is below the rule's `long_row`, or is one.
 #[inline(always)]
-unsafe fn each_row<R: Rule>(rows: impl Walk, width: usize) {
+unsafe fn each_row<R: Rule>(rows: impl RowWalk, width: usize) {
     macro_rules! each {
         ($unroll:literal, $row:expr $(, $width:expr)?) => {
             // SAFETY: the module's.

@@ -3,11 +3,13 @@
 mod conversion;
 mod long_double;
 mod loops;
+mod numbers;
 mod operation;
 mod rows;
 mod rule;
+pub(crate) mod transposed;
 
-pub(crate) use conversion::{Conversion, Scan, external_size};
+pub(crate) use conversion::Conversion;
 pub(crate) use loops::Loops;
+pub(crate) use numbers::Numbers;
 pub use operation::Op;
-pub(crate) use rows::{Layers, Ragged, Rows};

@@ -106,12 +106,12 @@ impl Ragged<'_> {
 }
 
 /// Some rows, all of one width.
-pub(super) trait Walk: Copy {
+pub(super) trait RowWalk: Copy {
     /// Calls `visit` with the target and the source of each row in turn, `UNROLL` to a branch.
     fn each<const UNROLL: usize>(self, visit: impl Fn(*mut u8, *const u8));
 }
 
-impl Walk for (&Rows, &Layers<'_>) {
+impl RowWalk for (&Rows, &Layers<'_>) {
     #[inline(always)]
     fn each<const UNROLL: usize>(self, visit: impl Fn(*mut u8, *const u8)) {
         for mut rows in self.1.of(*self.0) {
@@ -127,7 +127,7 @@ impl Walk for (&Rows, &Layers<'_>) {
 #[derive(Clone, Copy)]
 pub(super) struct Listed<'r, const TO_LIST: bool>(pub &'r Rows, pub &'r [i32]);
 
-impl<const TO_LIST: bool> Walk for Listed<'_, TO_LIST> {
+impl<const TO_LIST: bool> RowWalk for Listed<'_, TO_LIST> {
     #[inline(always)]
     fn each<const UNROLL: usize>(self, visit: impl Fn(*mut u8, *const u8)) {
         let (turns, rest) = self.1.as_chunks::<UNROLL>();

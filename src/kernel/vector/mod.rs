@@ -3,12 +3,12 @@
 //! Every trait method needs its instruction set, and pointers valid for the bytes that it names. Loads pass
 //! through assembly, because they may meet padding or a hole that Rust code must not read as an integer.
 
-pub(super) mod pattern;
-pub(super) mod permute;
-pub(super) mod shuffle;
-pub(super) mod transpose;
-pub(super) mod weave;
-pub(super) mod windows;
+pub(crate) mod pattern;
+pub(crate) mod permute;
+pub(crate) mod shuffle;
+pub(crate) mod transpose;
+pub(crate) mod weave;
+pub(crate) mod windows;
 
 use std::mem::MaybeUninit;
 
@@ -18,9 +18,11 @@ use super::moves;
 /// The longest vector, in bytes.
 const MAX_BYTES: usize = 64;
 
+/// Masked moves do not set off every processor's own prefetching, so their kernels can ask for lines this far ahead.
+const AHEAD: isize = 2048;
+
 /// One entry for each lane, of which a vector uses as many as it has lanes.
 #[derive(Clone, Copy)]
-#[repr(align(64))]
 pub(super) struct Lanes(pub [u8; MAX_BYTES]);
 
 impl Lanes {
@@ -40,10 +42,13 @@ impl Lanes {
         Self(lanes)
     }
 
-    /// Makes this table take lane `from` of its source into lane `to`. The two marks suit every instruction
-    /// set: AVX-512 selects a source by bit 6, and the others blend or clear by the sign.
+    /// Marks an entry that takes a lane. The two bits suit every instruction set: AVX-512 selects a source by
+    /// bit 6, and the others blend or clear by the sign.
+    const TAKEN: u8 = 0xC0;
+
+    /// Makes this table take lane `from` of its source into lane `to`.
     fn take(&mut self, to: usize, from: usize) {
-        self.0[to] = 0xC0 | from as u8;
+        self.0[to] = Self::TAKEN | from as u8;
     }
 }
 
@@ -108,9 +113,14 @@ pub(super) trait Tile {
     unsafe fn zip<const W: usize>(a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
 }
 
-/// Moves a run of whole lanes that fills at most `N` vectors, without a branch on its length.
+/// Moves a run of whole lanes. If it fills at most `N` vectors, nothing else depends on its length.
 #[inline(always)]
 pub(super) unsafe fn masked_move<V: Masked, const N: usize>(from: *const u8, to: *mut u8, length: usize) {
+    // Lane numbers are compared as bytes.
+    if length > (N * V::BYTES).min(u8::MAX.into()) {
+        // SAFETY: the caller's promise.
+        return unsafe { moves::any(from, to, length) };
+    }
     for vector in 0..N {
         let skip = vector * V::BYTES;
         // SAFETY: the mask keeps the lanes that lie inside the run.

@@ -7,9 +7,10 @@ use smallvec::SmallVec;
 
 use super::pattern::{Cover, Window};
 use super::{Lanes, Shuffle};
+use crate::heap::with_room;
 use crate::kernel::axis::{opaque, step};
 use crate::kernel::dispatch::Access;
-use crate::kernel::{Axis, Direction, Extra, Kernel, Target};
+use crate::kernel::{Axis, Direction, Kernel, Operands, Target};
 
 /// The most vectors that any of the loops stores for a group.
 const VECTORS: usize = 3;
@@ -19,12 +20,14 @@ const FEWEST_ALIGNED_GROUPS: usize = 8;
 
 /// How a group of items maps to vectors of the stream.
 pub(in crate::kernel) struct Group {
+    outer: Axis,
     size: GroupSize,
     aligner: Aligner,
     /// Where the vectors start in the group's stream.
     positions: [usize; VECTORS],
     /// Those of each vector in turn.
     windows: Vec<Window>,
+    rest: Option<Kernel>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,52 +37,49 @@ pub(crate) struct GroupSize {
     pub reach: usize,
 }
 
-impl Kernel {
-    /// Moves groups of items along `outer` as unmasked `vectors`, each at its position in the stream. `rest`
-    /// takes the last items, which are fewer than a group reaches. To unpack, there must be one window, and
-    /// strided items must fill it.
-    pub fn shuffle(
-        target: Target,
-        outer: Axis,
-        size: GroupSize,
-        vectors: &[(usize, Cover)],
-        rest: Option<Self>,
-    ) -> Self {
-        assert!(outer.is_narrow() && (size.items == 1 || outer.offsets.is_none()));
-        assert!((1..=size.reach).contains(&size.items) && (size.reach == 1 || rest.is_some()));
-        let unit = vectors[0].1.unit;
-        let Access::Whole { pack, unpack } = unit.access else { unreachable!("there are no masks") };
-        let mut vectors: SmallVec<_, VECTORS> = vectors.iter().collect();
-        vectors.sort_by_key(|(_, cover)| std::cmp::Reverse(cover.windows()));
-        let aligner = Aligner::new(outer.packed_step, size.items, unit.bytes);
-        let mut group = Group { size, aligner, positions: [0; VECTORS], windows: Vec::new() };
-        for (index, (position, cover)) in vectors.iter().enumerate() {
-            assert!(
-                std::ptr::eq(cover.unit, unit) && position + unit.bytes <= size.reach * outer.packed_step
-            );
-            group.positions[index] = *position;
-            cover.add_windows(&mut group.windows);
-        }
-
-        let bytes = size.items * outer.packed_step;
-        let routine = match (target.direction, &mut group.windows[..]) {
-            (Direction::Pack, _) => pack[outer.kind()]
-                .get(vectors.iter().map(|(_, cover)| cover.windows()))
-                .expect("within the unit's limits"),
-            (Direction::Unpack, [window]) if outer.offsets.is_none() => {
-                // Where items descend, so must the excess.
-                let excess = if outer.stride < 0 { unit.bytes - bytes } else { 0 };
-                window.invert(bytes / unit.grain, excess / unit.grain, unit.grain);
-                unpack
-            }
-            (Direction::Unpack, _) => unreachable!("adjacent items need one window"),
-        };
-        Self {
-            extra: Extra::Group(Box::new(group)),
-            fallback: rest.map(Box::new),
-            ..Self::new(routine, outer)
-        }
+impl Operands for Group {
+    fn callees(&self, visit: &mut dyn FnMut(&'static str)) {
+        self.rest.iter().for_each(|rest| rest.names(visit));
     }
+}
+
+/// Moves groups of items along `outer` as unmasked `vectors`, each at its position in the stream. `rest` takes the
+/// last items, which are fewer than a group reaches. To unpack, there must be one window, and strided items must
+/// fill it.
+pub(crate) fn kernel(
+    target: Target,
+    outer: Axis,
+    size: GroupSize,
+    vectors: &[(usize, Cover)],
+    rest: Option<Kernel>,
+) -> Option<Kernel> {
+    assert!(size.items == 1 || !outer.is_listed());
+    assert!((1..=size.reach).contains(&size.items) && (size.reach == 1 || rest.is_some()));
+    let unit = vectors[0].1.unit;
+    let Access::Whole { pack, unpack } = &unit.access else { unreachable!("there are no masks") };
+    let mut vectors: SmallVec<_, VECTORS> = vectors.iter().collect();
+    vectors.sort_unstable_by_key(|(position, cover)| (std::cmp::Reverse(cover.windows), *position));
+    let aligner = Aligner::new(outer.packed_step, size.items, unit.bytes);
+    let windows = with_room(vectors.iter().map(|(_, cover)| cover.windows).sum()).ok()?;
+    let mut group = Group { outer, size, aligner, positions: [0; VECTORS], windows, rest };
+    for (index, (position, cover)) in vectors.iter().enumerate() {
+        assert!(std::ptr::eq(cover.unit, unit) && position + unit.bytes <= size.reach * outer.packed_step);
+        group.positions[index] = *position;
+        cover.add_windows(&mut group.windows);
+    }
+
+    let bytes = size.items * outer.packed_step;
+    let routine = match (target.direction, &mut group.windows[..]) {
+        (Direction::Pack, _) => pack[outer.kind()].get(vectors.iter().map(|(_, cover)| cover.windows))?,
+        (Direction::Unpack, [window]) if !outer.is_listed() => {
+            // Where items descend, so must the excess.
+            let excess = if outer.stride < 0 { unit.bytes - bytes } else { 0 };
+            window.invert(bytes / unit.grain, excess / unit.grain, unit.grain);
+            unpack
+        }
+        (Direction::Unpack, _) => return None,
+    };
+    Kernel::along(outer, routine, group)
 }
 
 impl Window {
@@ -96,13 +96,13 @@ impl Window {
 }
 
 /// One vector's `K` windows, in registers. Its places are relative to those of the group's first vector.
-struct Tables<V: Shuffle, const K: usize> {
+struct GroupTables<V: Shuffle, const K: usize> {
     position: usize,
     offsets: [isize; K],
     tables: [V::Vector; K],
 }
 
-impl<V: Shuffle, const K: usize> Tables<V, K> {
+impl<V: Shuffle, const K: usize> GroupTables<V, K> {
     /// Vector `index` of `group`, after whose first `skipped` windows it must have `K`.
     #[inline(always)]
     unsafe fn new(group: &Group, index: usize, skipped: usize) -> Self {
@@ -138,22 +138,20 @@ impl<V: Shuffle, const K: usize> Tables<V, K> {
 /// Packs groups whose vectors have `A`, `B` and `C` windows.
 #[inline(always)]
 pub(in crate::kernel) unsafe fn pack<V: Shuffle, const A: usize, const B: usize, const C: usize>(
-    kernel: &Kernel,
+    group: &Group,
     is_listed: bool,
     ends: (*mut u8, *mut u8),
     first: usize,
     count: usize,
 ) {
-    let Extra::Group(group) = &kernel.extra else { unreachable!() };
     // SAFETY: the routine was chosen by these numbers of windows, and `each` vouches for both sides.
     unsafe {
-        let (a, b) = (Tables::<V, A>::new(group, 0, 0), Tables::<V, B>::new(group, 1, A));
-        let c = Tables::<V, C>::new(group, 2, A + B);
+        let (a, b) = (GroupTables::<V, A>::new(group, 0, 0), GroupTables::<V, B>::new(group, 1, A));
+        let c = GroupTables::<V, C>::new(group, 2, A + B);
         let unroll = if B == 0 && !is_listed { 4 } else { 1 };
         let pace =
             Pace { is_listed, unroll, skew: if is_listed { 0 } else { group.aligner.skew(ends.1, false) } };
         group.each(
-            kernel,
             pace,
             ends,
             first,
@@ -170,19 +168,17 @@ pub(in crate::kernel) unsafe fn pack<V: Shuffle, const A: usize, const B: usize,
 
 #[inline(always)]
 pub(in crate::kernel) unsafe fn unpack<V: Shuffle>(
-    kernel: &Kernel,
+    group: &Group,
     ends: (*mut u8, *mut u8),
     first: usize,
     count: usize,
 ) {
-    let Extra::Group(group) = &kernel.extra else { unreachable!() };
     // SAFETY: the items fill their window, and `each` vouches for both sides.
     unsafe {
-        let (table, stride) = (V::table(&group.windows[0].gather), kernel.outer.stride);
+        let (table, stride) = (V::table(&group.windows[0].gather), group.outer.stride);
         let start = step(ends.0, first, stride).wrapping_offset(group.windows[0].offset);
         let skew = group.aligner.skew(start, stride < 0);
         group.each(
-            kernel,
             Pace { is_listed: false, unroll: 4, skew },
             ends,
             first,
@@ -233,7 +229,6 @@ impl Group {
     #[inline(always)]
     unsafe fn each(
         &self,
-        kernel: &Kernel,
         Pace { is_listed, unroll, skew }: Pace,
         (typed, packed): (*mut u8, *mut u8),
         first: usize,
@@ -241,11 +236,11 @@ impl Group {
         visit: impl Fn(*mut u8, *mut u8),
     ) {
         let (stride, size, GroupSize { items, reach }) =
-            (kernel.outer.stride, kernel.outer.packed_step, self.size);
+            (self.outer.stride, self.outer.packed_step, self.size);
         let (group_stride, group_step) = (stride.wrapping_mul(items as isize), items * size);
         let origin = typed.wrapping_offset(self.windows[0].offset);
         let (mut place, mut stream) = (step(origin, first, stride), packed.wrapping_add(self.positions[0]));
-        let (list, mut next, end) = (kernel.outer.narrow_offsets(), first, first + count);
+        let (list, mut next, end) = (self.outer.offsets, first, first + count);
         if skew > 0 && count >= FEWEST_ALIGNED_GROUPS * reach {
             visit(place, stream);
             (place, stream, next) =
@@ -268,9 +263,9 @@ impl Group {
                 next += groups * items;
             }
         }
-        if next < end {
+        if let Some(rest) = self.rest.as_ref().filter(|_| next < end) {
             // SAFETY: these are the last of the caller's items.
-            unsafe { kernel.fall_back(typed, packed.add((next - first) * size), next, end - next) };
+            unsafe { rest.run(typed, packed.add((next - first) * size), next, end - next) };
         }
     }
 }

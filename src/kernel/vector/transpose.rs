@@ -5,8 +5,8 @@
 
 use super::Tile;
 use crate::kernel::axis::{opaque, step};
-use crate::kernel::cache::{LINE, PRIVATE, SHARED};
-use crate::kernel::{Axis, Direction, Extra, Kernel, Target, arch};
+use crate::kernel::cache::{self, LINE};
+use crate::kernel::{Axis, Direction, Kernel, Nest, Operands, Routine, Target, arch};
 
 /// The tiles across a cache line.
 const TILES: usize = LINE / 16;
@@ -14,26 +14,106 @@ const TILES: usize = LINE / 16;
 /// A matrix that does not fit the cache is cut into panels of so many rows.
 const PANEL_ROWS: usize = if cfg!(fuzzing) { 64 } else { 512 };
 
-impl Kernel {
-    pub fn has_tiles(target: Target, width: usize) -> bool {
-        target.tiles().any(|tiles| tiles.by_width.iter().any(|&(tile_width, _)| tile_width == width))
-    }
+/// The bytes from each row of the source to the next, and the same of the destination.
+pub(in crate::kernel) type Pitches = [isize; 2];
 
-    /// Transposes this kernel's rows, each a strided `inner` loop over runs, where tiles fit.
-    pub fn transpose(mut self, target: Target, inner: &Axis) -> Self {
-        let width = inner.packed_step;
-        for tiles in target.tiles() {
-            let Some(&(_, pair)) = tiles.by_width.iter().find(|(tile_width, _)| *tile_width == width) else {
-                continue;
-            };
-            let (across, along) = (tiles.bytes / width, 16 / width);
-            let (rows, columns) =
-                if target.direction == Direction::Pack { (along, across) } else { (across, along) };
-            if self.outer.count >= rows && inner.count >= columns {
-                self = Self { inner: inner.clone(), ..self.fronted_by(target.pick(pair), Extra::None) };
+/// Copies `count` rows of `nest` from `first` by tiles, or returns `None` if they do not fit.
+///
+/// # Safety
+/// As [`Kernel::run`]. The nest must be a transpose.
+pub(in crate::kernel) unsafe fn copy(
+    target: Target,
+    nest: &Nest,
+    typed: *mut u8,
+    packed: *mut u8,
+    first: usize,
+    count: usize,
+) -> Option<()> {
+    let memory = (typed.wrapping_add(first * nest.width()), nest.inner.stride, nest.inner.count);
+    let (source, destination) =
+        target.direction.orient(memory, (packed, nest.outer.packed_step as isize, count));
+    let routine = tiled(target, nest, count)?;
+    // SAFETY: both matrices are all data, and hold a tile.
+    unsafe { (routine.entry)(&[source.1, destination.1], source.0, destination.0, source.2, destination.2) };
+    Some(())
+}
+
+/// The routine with the widest tiles that fit so many `rows` of `nest`, if that is a transpose.
+fn tiled(target: Target, nest: &Nest, rows: usize) -> Option<&'static Routine<Pitches>> {
+    let (width, packs) = (nest.width(), target.direction == Direction::Pack);
+    // Where runs overlap, only their given order writes the right bytes.
+    (nest.is_transpose() && (packs || rows * width <= nest.inner.stride.unsigned_abs())).then_some(())?;
+    let (across, along) = target.direction.orient(nest.inner.count * width, rows * width);
+    let mut fitting = target.tiles().filter(|tiles| across >= tiles.bytes && along >= 16);
+    fitting.find_map(|tiles| tiles.by_width.get(width.trailing_zeros() as usize))
+}
+
+struct Transpose {
+    nest: Nest,
+    target: Target,
+    widest: &'static Routine<Pitches>,
+}
+
+impl Transpose {
+    fn new(target: Target, nest: Nest) -> Option<Self> {
+        let apart = nest.inner.stride.unsigned_abs() / nest.width();
+        let widest = tiled(target, &nest, nest.outer.count)
+            .or_else(|| tiled(target, &nest, nest.outer.count.min(apart)))?;
+        Some(Self { nest, target, widest })
+    }
+}
+
+impl Operands for Transpose {
+    fn callees(&self, visit: &mut dyn FnMut(&'static str)) {
+        visit(self.widest.name);
+    }
+}
+
+/// A kernel whose iterations are the rows of `nest`, if that is a transpose in which tiles fit.
+pub(crate) fn by_rows(target: Target, nest: Nest) -> Option<Kernel> {
+    Kernel::along(nest.outer, &Routine { name: "transpose", entry: move_rows }, Transpose::new(target, nest)?)
+}
+
+/// The same with an iteration for each run, so that a piece which starts or ends inside a row still gets tiles.
+pub(crate) fn by_runs(target: Target, nest: Nest) -> Option<Kernel> {
+    let routine = &Routine { name: "transpose", entry: move_runs };
+    Kernel::new(routine, Transpose::new(target, nest)?, nest.outer.count * nest.inner.count, nest.width())
+}
+
+unsafe fn move_rows(transpose: &Transpose, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { transpose.nest.copy(transpose.target, typed, packed, first, count) }
+}
+
+/// The runs are up to three rectangles side by side: columns before the first run's start a row later, and columns
+/// from the end's stop a row earlier.
+unsafe fn move_runs(transpose: &Transpose, typed: *mut u8, packed: *mut u8, first: usize, count: usize) {
+    let Transpose { nest, target, .. } = transpose;
+    let (columns, width) = (nest.inner.count, nest.width());
+    if count == nest.outer.count * columns {
+        // SAFETY: the caller's promise, for all rows.
+        return unsafe { nest.copy(*target, typed, packed, 0, nest.outer.count) };
+    }
+    let [(top, start), (bottom, end)] = [first, first + count].map(|run| (run / columns, run % columns));
+    let rectangle = |rows: std::ops::Range<usize>, left: usize, right: usize| {
+        if !rows.is_empty() && left < right {
+            let part = Nest { inner: Axis { count: right - left, ..nest.inner }, ..*nest };
+            let packed = packed.wrapping_add((rows.start * columns + left - first) * width);
+            // SAFETY: these are some of the caller's runs.
+            unsafe {
+                part.copy(*target, step(typed, left, nest.inner.stride), packed, rows.start, rows.len())
             }
         }
-        self
+    };
+    let may_overlap = target.direction == Direction::Unpack
+        && (bottom - top + 1) * width > nest.inner.stride.unsigned_abs();
+    if may_overlap && top < bottom {
+        rectangle(top..top + 1, start, columns);
+        rectangle(top + 1..bottom, 0, columns);
+        return rectangle(bottom..bottom + 1, 0, end);
+    }
+    for pair in [0, start.min(end), start.max(end), columns].windows(2) {
+        rectangle(top + usize::from(pair[0] < start)..bottom + usize::from(pair[0] < end), pair[0], pair[1]);
     }
 }
 
@@ -59,29 +139,19 @@ impl Matrix {
     }
 }
 
-/// `W` is the width of a run, and `N` of them fill a lane.
+/// Transposes a matrix of so many `rows` and `columns`, which holds a tile. `W` is the width of a run, and `N` of them
+/// fill a lane.
 #[inline(always)]
-pub(in crate::kernel) unsafe fn run<V: Tile, const W: usize, const N: usize, const PACK: bool>(
-    kernel: &Kernel,
-    typed: *mut u8,
-    packed: *mut u8,
-    first: usize,
-    count: usize,
+pub(in crate::kernel) unsafe fn in_tiles<V: Tile, const W: usize, const N: usize>(
+    pitches: &Pitches,
+    source: *mut u8,
+    target: *mut u8,
+    rows: usize,
+    columns: usize,
 ) {
-    let memory = Matrix { start: typed.wrapping_add(first * W), pitch: kernel.inner.stride };
-    let stream = Matrix { start: packed, pitch: kernel.outer.packed_step as isize };
-    let (source, target, rows, columns) = match PACK {
-        true => (memory, stream, kernel.inner.count, count),
-        false => (stream, memory, count, kernel.inner.count),
-    };
+    let (source, target) =
+        (Matrix { start: source, pitch: pitches[0] }, Matrix { start: target, pitch: pitches[1] });
     let tile_rows = V::LANES * N;
-    // Where runs overlap, only their given order writes the right bytes.
-    let overlaps = !PACK && count * W > memory.pitch.unsigned_abs();
-    if rows < tile_rows || columns < N || overlaps {
-        // SAFETY: the caller's promise.
-        return unsafe { kernel.fall_back(typed, packed, first, count) };
-    }
-
     // SAFETY: both matrices are all data, and hold a tile.
     unsafe {
         match rows == tile_rows {
@@ -115,7 +185,9 @@ unsafe fn in_bands<V: Tile, const W: usize, const N: usize>(
 ) {
     let tile_rows = V::LANES * N;
     let bytes = rows * columns * W;
-    let panel = if bytes > PRIVATE / 2 { PANEL_ROWS } else { rows };
+    let is_large = cache::exceeds_private(bytes.saturating_mul(2));
+    let (panel, prefetches) =
+        if is_large { (PANEL_ROWS, bytes > cache::shared() / 4) } else { (rows, false) };
     // Where all rows lie alike, a short first step brings the bands into line with the cache, and the stores.
     let first_tiles = source.to_boundary(LINE, 16).filter(|_| columns >= 2 * TILES * N).unwrap_or(TILES);
     let first_rows =
@@ -133,7 +205,7 @@ unsafe fn in_bands<V: Tile, const W: usize, const N: usize>(
             let from = Matrix { start: source.at(top, column * W), ..source };
             let to = Matrix { start: target.at(column, top * W), ..target };
             // SAFETY: the band lies inside both matrices, and a panel is no shorter than a tile.
-            unsafe { band::<V, W, N>(from, to, tiles, first_rows, bottom - top, bytes > SHARED / 3) };
+            unsafe { band::<V, W, N>(from, to, tiles, first_rows, bottom - top, prefetches) };
             column += tiles * N;
         }
         top = bottom;

@@ -4,9 +4,12 @@
 //! If `F` is odd, no two elements of a row share a lane among the records, so a row needs only one permute.
 
 use super::{Lanes, Shuffle};
+use crate::heap::with_room;
 use crate::kernel::axis::step;
 use crate::kernel::dispatch::Weaves;
-use crate::kernel::{Axis, Direction, Extra, Kernel, Target};
+use crate::kernel::{Direction, Kernel, Nest, Operands, Target};
+
+const MOST_FIELDS: usize = 8;
 
 /// Shuffles bytes within each span of a vector. The spans work side by side, on records of their own.
 pub(in crate::kernel) trait Weaver: Shuffle {
@@ -31,7 +34,7 @@ pub(in crate::kernel) trait Weaver: Shuffle {
 
 /// Which loop of the kernel counts the fields.
 #[derive(Clone, Copy, PartialEq)]
-enum Fields {
+enum FieldLoop {
     /// Typed memory holds the records.
     Outer,
     /// The stream holds the records.
@@ -39,99 +42,103 @@ enum Fields {
 }
 
 pub(in crate::kernel) struct Weave {
-    fields: Fields,
+    nest: Nest,
+    rest: Kernel,
+    fields: FieldLoop,
     /// Whether records are the source.
     separates: bool,
     /// The field of each row. An odd weave takes them in the order in which its masks rotate.
-    order: Vec<usize>,
+    order: [usize; MOST_FIELDS],
     /// For each output, a table for each input. An odd weave has a table for each row, and then as many masks.
     tables: Vec<Lanes>,
 }
 
-impl Weave {
-    /// `span` and `width` are powers of two.
-    fn new(side: Fields, separates: bool, fields: usize, width: usize, span: usize) -> Self {
-        let (is_odd, per_span) = (fields % 2 == 1, span / width);
-        let order: Vec<_> =
-            (0..fields).map(|row| if is_odd { row * per_span % fields } else { row }).collect();
-        let mut tables = vec![Lanes::COUNTING; if is_odd { fields } else { fields * fields }];
-        let (lane_bits, within_run) = (span.ilog2(), width - 1);
-        for (row, field) in order.iter().enumerate() {
-            for lane in 0..span {
-                let in_records = (lane & !within_run) * fields + field * width + (lane & within_run);
-                let (vector, record_lane) = (in_records >> lane_bits, in_records & (span - 1));
-                let (output, input, to, from) = if separates {
-                    (row, vector, lane, record_lane)
-                } else {
-                    (vector, row, record_lane, lane)
-                };
-                tables[if is_odd { row } else { output * fields + input }].take(to, from);
+/// [`Weave::order`] and [`Weave::tables`]. `span` and `width` are powers of two.
+#[inline(never)]
+fn tables(
+    separates: bool,
+    fields: usize,
+    width: usize,
+    span: usize,
+) -> Option<([usize; MOST_FIELDS], Vec<Lanes>)> {
+    let (is_odd, per_span) = (fields % 2 == 1, span / width);
+    let order = std::array::from_fn(|row| if is_odd { row * per_span % fields } else { row });
+    let mut tables = with_room(fields * if is_odd { 2 } else { fields }).ok()?;
+    tables.resize(if is_odd { fields } else { fields * fields }, Lanes::COUNTING);
+    let (lane_bits, within_run) = (span.ilog2(), width - 1);
+    for (row, field) in order[..fields].iter().enumerate() {
+        for lane in 0..span {
+            let in_records = (lane & !within_run) * fields + field * width + (lane & within_run);
+            let (vector, record_lane) = (in_records >> lane_bits, in_records & (span - 1));
+            let (output, input, to, from) =
+                if separates { (row, vector, lane, record_lane) } else { (vector, row, record_lane, lane) };
+            tables[if is_odd { row } else { output * fields + input }].take(to, from);
+        }
+    }
+    if is_odd {
+        tables.resize(2 * fields, Lanes([0; _]));
+        for (row, &field) in order[..fields].iter().enumerate() {
+            for span in tables[fields + row].0.chunks_mut(span) {
+                span.chunks_mut(width).skip(field).step_by(fields).for_each(|run| run.fill(0xFF));
             }
         }
-        if is_odd {
-            tables.resize(2 * fields, Lanes([0; _]));
-            for (row, &field) in order.iter().enumerate() {
-                for span in tables[fields + row].0.chunks_mut(span) {
-                    span.chunks_mut(width).skip(field).step_by(fields).for_each(|run| run.fill(0xFF));
-                }
-            }
-        }
-        Self { fields: side, separates, order, tables }
+    }
+    Some((order, tables))
+}
+
+impl Operands for Weave {
+    fn callees(&self, visit: &mut dyn FnMut(&'static str)) {
+        self.rest.names(visit);
     }
 }
 
-impl Kernel {
-    /// Weaves this kernel's rows, each a strided `inner` loop over runs, if one side is short records.
-    pub fn weave(self, target: Target, inner: &Axis) -> Self {
-        let width = inner.packed_step;
-        let record_fields = (inner.stride > 0 && inner.stride.unsigned_abs().is_multiple_of(width))
-            .then(|| inner.stride.unsigned_abs() / width)
-            .filter(|&fields| fields <= self.outer.count);
-        let shapes = [
-            (Fields::Outer, record_fields, inner.count),
-            (Fields::Inner, Some(inner.count), self.outer.count),
-        ];
-        let choice = shapes.into_iter().find_map(|(side, fields, records)| {
-            let fields = fields?;
-            // Work grows with the square of the fields, so a tile that they fill is better than a short span.
-            let suits = |weaves: &&Weaves| {
-                width.is_power_of_two()
-                    && records * width >= weaves.bytes
-                    && (weaves.span > 16
-                        || fields * width <= if fields % 2 == 1 { 24 } else { 12 }
-                        || (fields == 2 && width < 16))
-            };
-            let weaves = target.weaves().find(suits)?;
-            Some((side, fields, weaves.span, *weaves.by_fields.get(fields.checked_sub(2)?)?))
-        });
-        let Some((side, fields, span, routine)) = choice else { return self };
-
-        let separates = (side == Fields::Outer) == (target.direction == Direction::Pack);
-        let weave = Extra::Weave(Box::new(Weave::new(side, separates, fields, width, span)));
-        Self { inner: inner.clone(), ..self.fronted_by(routine, weave) }
-    }
+/// Weaves the rows of the transpose `nest`, if one side is short records. `rest` gives a kernel for the rows that are too few.
+pub(crate) fn kernel(target: Target, nest: Nest, rest: impl FnOnce() -> Option<Kernel>) -> Option<Kernel> {
+    let (Nest { outer, inner, .. }, width) = (nest, nest.width());
+    let record_fields = (inner.stride > 0 && inner.stride.unsigned_abs().is_multiple_of(width))
+        .then(|| inner.stride.unsigned_abs() / width)
+        .filter(|&fields| fields <= outer.count);
+    let shapes =
+        [(FieldLoop::Outer, record_fields, inner.count), (FieldLoop::Inner, Some(inner.count), outer.count)];
+    let (side, fields, span, routine) = shapes.into_iter().find_map(|(side, fields, records)| {
+        let fields = fields?;
+        // Work grows with the square of the fields, so a tile that they fill is better than a short span.
+        let suits = |weaves: &&Weaves| {
+            width.is_power_of_two()
+                && width < weaves.span
+                && records * width >= weaves.bytes
+                && (weaves.span > 16
+                    || fields * width <= if fields % 2 == 1 { 24 } else { 12 }
+                    || fields == 2)
+        };
+        let weaves = target.weaves().find(suits)?;
+        Some((side, fields, weaves.span, weaves.by_fields.get(fields.checked_sub(2)?)?))
+    })?;
+    let separates = (side == FieldLoop::Outer) == (target.direction == Direction::Pack);
+    let (order, tables) = tables(separates, fields, width, span)?;
+    Kernel::along(outer, routine, Weave { nest, rest: rest()?, fields: side, separates, order, tables })
 }
 
 #[inline(always)]
-pub(in crate::kernel) unsafe fn run<V: Weaver, const F: usize>(
-    kernel: &Kernel,
+pub(in crate::kernel) unsafe fn in_vectors<V: Weaver, const F: usize>(
+    weave: &Weave,
     typed: *mut u8,
     packed: *mut u8,
     first: usize,
     count: usize,
 ) {
-    let Extra::Weave(weave) = &kernel.extra else { unreachable!() };
-    let (width, packed_row) = (kernel.inner.packed_step, kernel.outer.packed_step);
+    let nest = &weave.nest;
+    let (width, packed_row) = (nest.inner.packed_step, nest.outer.packed_step);
     let memory = typed.wrapping_add(first * width);
     // Overlapping rows must be written in their given order.
-    let overlaps = weave.separates && count * width > kernel.inner.stride.unsigned_abs();
+    let overlaps = weave.separates && count * width > nest.inner.stride.unsigned_abs();
     let (records, rows, pitch, row_bytes, done) = match weave.fields {
-        Fields::Outer if count >= F => (memory, packed, packed_row as isize, packed_row, F),
-        Fields::Inner if count * width >= V::BYTES && !overlaps => {
-            (packed, memory, kernel.inner.stride, count * width, count)
+        FieldLoop::Outer if count >= F => (memory, packed, packed_row as isize, packed_row, F),
+        FieldLoop::Inner if count * width >= V::BYTES && !overlaps => {
+            (packed, memory, nest.inner.stride, count * width, count)
         }
         // SAFETY: the caller's promise.
-        _ => return unsafe { kernel.fall_back(typed, packed, first, count) },
+        _ => return unsafe { weave.rest.run(typed, packed, first, count) },
     };
     // SAFETY: the rows and the records are the two sides of the first `done` of the caller's iterations.
     unsafe {
@@ -140,7 +147,7 @@ pub(in crate::kernel) unsafe fn run<V: Weaver, const F: usize>(
             false => along_rows::<V, F, false>(weave, records, rows, pitch, row_bytes),
         }
         if done < count {
-            kernel.fall_back(typed, packed.add(done * packed_row), first + done, count - done);
+            weave.rest.run(typed, packed.add(done * packed_row), first + done, count - done);
         }
     }
 }
@@ -157,7 +164,7 @@ unsafe fn along_rows<V: Weaver, const F: usize, const SEPARATES: bool>(
     // SAFETY: each step covers one vector of each row, inside the row, and the same elements as records.
     // A last step overlaps the one before, which is harmless in a copy.
     unsafe {
-        let tables = Tables::<V, F>::new(&weave.tables);
+        let tables = WeaveTables::<V, F>::new(&weave.tables);
         let order = weave.order.first_chunk::<F>().expect("the loop was chosen by the number of fields");
         let rows = order.map(|field| step(rows, field, pitch));
         for byte in (0..row_bytes).step_by(V::BYTES) {
@@ -182,9 +189,9 @@ unsafe fn along_rows<V: Weaver, const F: usize, const SEPARATES: bool>(
 }
 
 /// [`Weave::tables`], of which an odd weave fills only two rows. Each method needs the instruction set.
-struct Tables<V: Weaver, const F: usize>([[V::Vector; F]; F]);
+struct WeaveTables<V: Weaver, const F: usize>([[V::Vector; F]; F]);
 
-impl<V: Weaver, const F: usize> Tables<V, F> {
+impl<V: Weaver, const F: usize> WeaveTables<V, F> {
     const IS_ODD: bool = F % 2 == 1;
 
     #[inline(always)]

@@ -1,12 +1,16 @@
-//! Short, irregular, ascending runs: a bit for each lane of a window, and one compress or expand for it.
+//! Short, irregular, ascending runs.
+//!
+//! Typed memory is covered with vectors, and each gets a bit for every lane that is data. One compress packs such a
+//! window, and one expand unpacks it, however many runs it holds.
 
-use std::sync::Arc;
+use std::ops::Range;
 
-use super::Masked;
-use crate::kernel::{Axis, Direction, Extra, Kernel, Run, Target, Unit};
+use super::{AHEAD, Masked};
+use crate::heap::{try_collect, try_push};
+use crate::kernel::{Direction, Kernel, Operands, Run, Target, VectorUnit, arch};
 
 #[derive(Clone, Copy)]
-struct Window {
+struct MaskedWindow {
     /// A bit for each lane that is data.
     lanes: u64,
     offset: i32,
@@ -14,44 +18,76 @@ struct Window {
     position: u32,
 }
 
-/// The windows that cover a list of runs.
-pub(crate) struct Windows {
-    unit: &'static Unit,
-    /// An empty window at the end of the stream comes last.
-    windows: Vec<Window>,
+/// The windows that cover a list of runs. An empty one at the end of the stream comes last.
+pub(in crate::kernel) struct Windows {
+    windows: Vec<MaskedWindow>,
+    prefetches: bool,
+}
+
+impl Operands for Windows {
+    fn callees(&self, visit: &mut dyn FnMut(&'static str)) {
+        if self.prefetches {
+            visit("prefetching");
+        }
+    }
+}
+
+/// Takes runs in the stream's order. Each method returns `None` if windows cannot cover them.
+pub(crate) struct WindowCutter {
+    unit: &'static VectorUnit,
+    closed: Vec<MaskedWindow>,
+    open: MaskedWindow,
+    /// The part of the open window that can still take a run.
+    free: Range<i64>,
+    position: u32,
+}
+
+impl WindowCutter {
+    /// The first run must be at offset 0.
+    pub fn new(unit: &'static VectorUnit) -> Self {
+        let open = MaskedWindow { lanes: 0, offset: 0, position: 0 };
+        Self { unit, closed: Vec::new(), open, free: 0..unit.bytes as i64, position: 0 }
+    }
+
+    pub fn windows(&self) -> usize {
+        self.closed.len() + 1
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, run: Run) -> Option<()> {
+        ((run.offset | run.length as i64) & (self.unit.grain as i64 - 1) == 0).then_some(())?;
+        let (mut offset, shift) = (run.offset, self.unit.grain.trailing_zeros());
+        while offset < run.end() {
+            if !self.free.contains(&offset) {
+                try_push(&mut self.closed, self.open).ok()?;
+                self.open =
+                    MaskedWindow { lanes: 0, offset: offset.try_into().ok()?, position: self.position };
+                self.free.end = offset + self.unit.bytes as i64;
+            }
+            let length = run.end().min(self.free.end) - offset;
+            self.open.lanes |=
+                u64::MAX >> (64 - (length >> shift)) << ((offset - i64::from(self.open.offset)) >> shift);
+            self.position = self.position.checked_add(length as u32)?;
+            offset += length;
+            self.free.start = offset;
+        }
+        Some(())
+    }
+
+    /// The kernel's iterations are the bytes of the stream.
+    pub fn finish(self, target: Target) -> Option<Kernel> {
+        let last = [self.open, MaskedWindow { lanes: 0, offset: 0, position: self.position }];
+        let windows = try_collect(self.closed.len() + 2, self.closed.iter().copied().chain(last)).ok()?;
+        Kernel::new(
+            target.pick(self.unit.masked()?.windows),
+            Windows { windows, prefetches: target.prefetches },
+            self.position as usize,
+            1,
+        )
+    }
 }
 
 impl Windows {
-    /// Covers `runs` in their order with at most `most` windows, if they are made of whole lanes.
-    pub fn new(unit: &'static Unit, runs: impl Iterator<Item = Run>, most: usize) -> Option<Self> {
-        let (bytes, shift) = (unit.bytes as i64, unit.grain.ilog2());
-        let mut windows = Vec::<Window>::new();
-        // The part of the last window that can still take a run.
-        let (mut position, mut free) = (0u32, 0..0);
-        for run in runs {
-            if (run.offset | run.length as i64) & (unit.grain as i64 - 1) != 0 {
-                return None;
-            }
-            let mut offset = run.offset;
-            while offset < run.end() {
-                if !free.contains(&offset) {
-                    (windows.len() < most && windows.try_reserve(2).is_ok()).then_some(())?;
-                    windows.push(Window { lanes: 0, offset: offset.try_into().ok()?, position });
-                    free = offset..offset + bytes;
-                }
-                let (window, length) = (windows.last_mut()?, run.end().min(free.end) - offset);
-                window.lanes |=
-                    u64::MAX >> (64 - (length >> shift)) << ((offset - i64::from(window.offset)) >> shift);
-                position = position.checked_add(length as u32)?;
-                offset += length;
-                free.start = offset;
-            }
-        }
-        windows.push(Window { lanes: 0, offset: 0, position });
-        windows.shrink_to_fit();
-        Some(Self { unit, windows })
-    }
-
     fn size(&self) -> usize {
         self.windows[self.windows.len() - 1].position as usize
     }
@@ -67,24 +103,14 @@ impl Windows {
     }
 }
 
-impl Kernel {
-    /// Its iterations are the bytes of the stream.
-    pub fn windows(target: Target, windows: Arc<Windows>) -> Self {
-        let routine = target.pick(windows.unit.masked().expect("windows are for a masked unit").windows);
-        let outer = Axis::strided(windows.size(), 0, 1);
-        Self { extra: Extra::Windows(windows), ..Self::new(routine, outer) }
-    }
-}
-
 #[inline(always)]
-pub(in crate::kernel) unsafe fn run<V: Masked, const PACK: bool>(
-    kernel: &Kernel,
+pub(in crate::kernel) unsafe fn each_window<V: Masked, const PACK: bool>(
+    table: &Windows,
     typed: *mut u8,
     packed: *mut u8,
     first: usize,
     count: usize,
 ) {
-    let Extra::Windows(table) = &kernel.extra else { unreachable!() };
     let direction = if PACK { Direction::Pack } else { Direction::Unpack };
     let (stream, wanted) = (packed.wrapping_sub(first), first..first + count);
     let (mut head, tail) = (table.locate(wanted.start), table.locate(wanted.end));
@@ -98,8 +124,14 @@ pub(in crate::kernel) unsafe fn run<V: Masked, const PACK: bool>(
             head += 1;
         }
         for window in &table.windows[head..tail] {
-            let typed = typed.wrapping_offset(window.offset as isize);
-            V::compact::<PACK>(typed, stream.wrapping_add(window.position as usize), window.lanes);
+            let sides = [
+                typed.wrapping_offset(window.offset as isize),
+                stream.wrapping_add(window.position as usize),
+            ];
+            if table.prefetches {
+                sides.iter().for_each(|side| arch::prefetch(side.wrapping_offset(AHEAD)));
+            }
+            V::compact::<PACK>(sides[0], sides[1], window.lanes);
         }
         if (table.windows[tail].position as usize) < wanted.end {
             run_partly(table.windows[tail], V::GRAIN, direction, typed, stream, &wanted);
@@ -109,12 +141,12 @@ pub(in crate::kernel) unsafe fn run<V: Masked, const PACK: bool>(
 
 /// Moves the bytes of `window` whose positions are in `wanted`, run by run.
 unsafe fn run_partly(
-    window: Window,
+    window: MaskedWindow,
     grain: usize,
     direction: Direction,
     typed: *mut u8,
     stream: *mut u8,
-    wanted: &std::ops::Range<usize>,
+    wanted: &Range<usize>,
 ) {
     let (mut lanes, mut position) = (window.lanes, window.position as usize);
     while lanes != 0 && position < wanted.end {

@@ -11,7 +11,6 @@ mod sse;
 use std::arch::x86 as intrinsics;
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64 as intrinsics;
-use std::sync::LazyLock;
 
 pub(super) use avx2::{Avx2, Avx2Halves};
 pub(super) use avx512::Avx512;
@@ -31,18 +30,6 @@ pub(super) fn has(isa: Isa) -> bool {
         Isa::Avx512 => has(Isa::Avx2) && detected!("avx512bw", "avx512vl", "avx512vbmi", "avx512vbmi2"),
         _ => false,
     }
-}
-
-/// AMD's processors from before AVX-512 run a masked store as a long microcode sequence.
-/// `DTPACK_MASKS`, as 1 or 0, decides instead, so that tests can reach the kernels of either kind.
-pub(super) fn has_fast_masked_stores() -> bool {
-    static FAST: LazyLock<bool> =
-        LazyLock::new(|| match std::env::var("DTPACK_MASKS").as_deref().map(str::trim) {
-            Ok("0") => false,
-            Ok("1") => true,
-            _ => has(Isa::Avx512) || intrinsics::__cpuid(0).ebx.to_le_bytes() == *b"Genu",
-        });
-    *FAST
 }
 
 #[inline(always)]

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use dtpack::{Abi, ByteOrder, Datatype, Direction, Error, Isa, Items, Op};
+use dtpack::{Abi, ByteOrder, Datatype, Direction, Error, Items, Op};
 
+use super::Variant;
 use crate::arithmetic::{applies, combine, draw_number, is_nan, numbers_of};
 use crate::{Case, Entry, Typemap, external32, scalars_of};
 
@@ -182,8 +183,9 @@ fn compare(
     expected: &Expected,
 ) {
     let mut after = before.copy();
-    for isa in Isa::available() {
-        let datatype = case.datatype().with_isa(isa);
+    let built = case.datatype();
+    for variant in Variant::distinct(&built, |datatype| option(datatype.items(case.count))) {
+        let datatype = variant.of(&built);
         let items = option(datatype.items(case.count).origin(before.origin).allow_misaligned());
         let Some(target) = &expected.target else {
             after.move_whole(items, direction).unwrap_err();
@@ -192,8 +194,8 @@ fn compare(
             continue;
         };
         assert_eq!(items.packed_size(), Ok(before.packed.len()));
-        // Whole twice, since a second use may get a better plan.
-        for way in [4, 0, 1, 2, 3, 4] {
+        // The entry points differ only above the tiers, so a fixed strategy needs just one in pieces.
+        for &way in if variant.strategy.is_none() { &[4, 0, 1, 2, 3, 4][..] } else { &[4, 0] } {
             after.restore(before);
             after.move_by(way, items, direction, boundaries, case.seed + way as u64);
             let found = after.target(direction);
@@ -206,7 +208,7 @@ fn compare(
             }
             if let Some(at) = before.difference(direction, found, target) {
                 panic!(
-                    "{direction:?} at {isa:?} by way {way}: byte {at} is {}, not {}",
+                    "{direction:?} at {variant} by way {way}: byte {at} is {}, not {}",
                     found[at], target[at]
                 );
             }

@@ -1,10 +1,11 @@
-//! The buffers and the right answers for one case, on which every level of instruction set is tried.
+//! The buffers and the right answers for one case, on which every variant is tried.
 
 use std::ops::Range;
 
 use dtpack::{Isa, Items};
 use fastrand::Rng;
 
+use super::Variant;
 use super::memory::{Memory, noise, same_stream};
 use crate::{Case, Edge, Guarded, Typemap};
 
@@ -17,18 +18,15 @@ pub struct Scene {
     pub incoming: Vec<u8>,
     pub unpacked: Vec<u8>,
     pub rng: Rng,
-    pub isa: Isa,
-    /// Names the level and the round, for messages.
+    pub variant: Variant,
+    /// Names the variant and the edge, for messages.
     pub label: String,
     edge: Edge,
     staging: Guarded,
 }
 
-/// A type's first transfer may run a cheaper plan than its later ones.
-const ROUNDS: usize = 2;
-
 impl Scene {
-    /// Calls `check` at each level and each edge, on a type that has no plan yet and then again.
+    /// Calls `check` in each variant and at each edge, on a type that has no plan yet.
     pub fn play(
         case: &Case,
         memory: impl Fn(&Typemap, Edge, &mut Rng) -> Memory,
@@ -44,19 +42,15 @@ impl Scene {
         mut check: impl FnMut(&mut Self, Items),
     ) {
         let (datatype, mut rng) = (case.datatype(), case.rng());
+        let variants = Variant::distinct(&datatype, |datatype| datatype.items(case.count));
         for &edge in edges {
             let map = case.typemap();
             let typed = memory(&map, edge, &mut rng);
             let mut scene = Self::new(map, typed, edge, rng.fork());
-            for isa in Isa::available() {
-                scene.isa = isa;
-                let datatype = datatype.with_isa(isa);
-                let items = datatype.items(case.count).allow_misaligned();
-                for round in 0..ROUNDS {
-                    scene.label = format!("{isa:?}, guard at {edge:?}, round {round}");
-                    let origin = scene.typed.origin.max(0) as usize;
-                    check(&mut scene, items.origin(origin));
-                }
+            for &variant in &variants {
+                (scene.variant, scene.label) = (variant, format!("{variant}, guard at {edge:?}"));
+                let (datatype, origin) = (variant.of(&datatype), scene.typed.origin.max(0) as usize);
+                check(&mut scene, datatype.items(case.count).allow_misaligned().origin(origin));
             }
         }
     }
@@ -73,7 +67,7 @@ impl Scene {
             incoming,
             unpacked,
             rng,
-            isa: Isa::Portable,
+            variant: Variant { isa: Isa::Portable, strategy: None },
             label: String::new(),
             edge,
             staging,

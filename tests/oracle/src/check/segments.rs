@@ -2,15 +2,27 @@
 
 use std::mem::MaybeUninit;
 
-use dtpack::{Element, Error, Isa, Segment};
+use dtpack::{Datatype, Element, Error, Segment, Strategy};
 
+use super::Variant;
 use super::memory::Memory;
 use crate::spec::{basic, contig, resized, structure};
 use crate::{Case, Edge, Run, Typemap};
 
 /// The count, any window of the list, the segments within a budget, and the `IoSlice`s.
 pub fn segments(case: &Case) {
-    let (datatype, map, mut rng) = (case.datatype(), case.typemap(), case.rng());
+    let (datatype, map) = (case.datatype(), case.typemap());
+    // From the tree, from the normal form, and from whichever is repaid.
+    for tier in
+        [datatype.with_strategy(Strategy::Direct), datatype.with_strategy(Strategy::Estimated), datatype]
+    {
+        lists(case, &tier, &map);
+    }
+    io_slices(case, &map);
+}
+
+fn lists(case: &Case, datatype: &Datatype, map: &Typemap) {
+    let mut rng = case.rng();
     let (items, runs) = (datatype.items(case.count), map.segments());
     let run = |segment: Segment| Run { offset: segment.offset as i64, len: segment.len };
     assert_eq!(items.segment_count(), Ok(runs.len()));
@@ -39,8 +51,18 @@ pub fn segments(case: &Case) {
         for budget in [bytes, bytes + spare] {
             assert_eq!(items.segments_within(budget), Ok((first, bytes)), "within {budget} bytes");
         }
+
+        let start = rng.usize(..=map.size());
+        let (range, mut position) = (start..rng.usize(start..=map.size()), 0);
+        let clipped = runs.iter().filter_map(|run| {
+            let (from, to) = (range.start.max(position), range.end.min(position + run.len));
+            let offset = run.offset + (from - position) as i64;
+            position += run.len;
+            (from < to).then(|| Run { offset, len: to - from })
+        });
+        let listed = items.fill_segments_in(range.clone(), 0, &mut out).unwrap();
+        assert!(listed.iter().copied().map(run).eq(clipped.take(room)), "in bytes {range:?}");
     }
-    io_slices(case, &map);
 }
 
 fn io_slices(case: &Case, map: &Typemap) {
@@ -73,14 +95,13 @@ pub fn copy(from: &Case, to: &Case) {
     let mut target = Memory::for_slices(&target_map, edge, &mut rng);
     let stream = source_map.pack(&source.bytes, source.origin);
     let expected = target.after(|bytes, origin| target_map.unpack(&stream, 0, bytes, origin));
-    for isa in Isa::available() {
-        let (reader, writer) = (from.datatype().with_isa(isa), to.datatype().with_isa(isa));
+    let (read, written) = (from.datatype(), to.datatype());
+    for variant in Variant::distinct(&written, |datatype| datatype.items(to.count)) {
+        let (reader, writer) = (variant.of(&read), variant.of(&written));
         let reader = reader.items(from.count).origin(source.origin as usize).allow_misaligned();
         let writer = writer.items(to.count).origin(target.origin as usize).allow_misaligned();
-        for round in 0..2 {
-            assert_eq!(reader.copy_to(&source.bytes, &writer, &mut target.bytes), Ok(size));
-            target.expect(&expected, &format!("{isa:?}, round {round}: copying"));
-        }
+        assert_eq!(reader.copy_to(&source.bytes, &writer, &mut target.bytes), Ok(size));
+        target.expect(&expected, &format!("{variant}: copying"));
     }
 }
 

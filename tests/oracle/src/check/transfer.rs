@@ -37,11 +37,10 @@ pub fn whole(case: &Case) {
 
 /// A shorter form of [`whole`] and [`pieces`], for many megabytes: all but the ends of the stream are one piece.
 pub fn large(case: &Case) {
-    let mut has_ends = false;
     Scene::play_at(&[Edge::End], case, Memory::for_slices, |scene, items| {
         let size = scene.packed.len();
-        let cuts = if has_ends { [0, size / 50 + 1, size - 3, size] } else { [0, 0, size, size] };
-        has_ends = !has_ends;
+        scene.pack(scene.all(), |typed, out| items.pack(&typed.bytes, out).unwrap());
+        let cuts = [0, size / 50 + 1, size - 3, size];
         for piece in cuts.windows(2).map(|pair| pair[0]..pair[1]) {
             let start = piece.start;
             scene.pack(piece, |typed, out| items.pack_at(&typed.bytes, start, out).unwrap());
@@ -148,7 +147,7 @@ pub fn raw(case: &Case) {
         let address = scene.typed.with_base(|base| base.addr());
         let null = scene.rng.bool();
         let absolute = Datatype::hindexed_block(case.count, &[address as isize], &case.datatype()).unwrap();
-        let datatype = if null { absolute } else { case.datatype() }.with_isa(scene.isa);
+        let datatype = scene.variant.of(&if null { absolute } else { case.datatype() });
         let items = datatype.items(if null { 1 } else { case.count }).allow_misaligned();
         let base = |base| if null { ptr::null_mut() } else { base };
 

@@ -1,13 +1,11 @@
-//! The segments of a form of bytes: its runs, merged where they touch.
-//!
-//! A window of the list is found as a range of the stream, and then listed.
+//! The segments of a layout of bytes: its runs, merged where they touch.
 
 mod list;
 mod seek;
 
 pub(crate) use list::list;
 pub(super) use seek::Index;
-pub(crate) use seek::start_of;
+pub(crate) use seek::{count_to, start_of};
 
 /// Bytes that are adjacent both in memory and in the stream. It is laid out like `struct iovec`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
