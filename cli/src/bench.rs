@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, value_parser};
-use dtpack::{Datatype, Direction, Isa};
+use dtpack::{Datatype, Direction, Explanation, Isa};
 
 use crate::input::Input;
 use crate::stopwatch::Stopwatch;
@@ -51,9 +51,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     row("memcpy", [work.time_memcpy(watch)?; 2], "")?;
     row("plain loop", work.time_plain_loop(watch)?, "")?;
     for level in levels {
-        let capped = datatype.with_isa(level);
-        let seconds = work.time_engine(&capped, count, level.name(), watch)?;
-        let mut kernels = capped.items(count).explain(Direction::Pack)?.kernels;
+        let (seconds, Explanation { mut kernels, .. }) = work.time_engine(&datatype, count, level, watch)?;
         if kernels.len() > 3 {
             kernels.splice(3.., ["...".to_owned()]);
         }
@@ -137,13 +135,14 @@ impl Workload {
         Ok([pack, unpack])
     }
 
+    /// The times, and the plan for packing that leads after them.
     fn time_engine(
         &mut self,
         datatype: &Datatype,
         count: usize,
-        level: &str,
+        level: Isa,
         watch: &mut Stopwatch,
-    ) -> Result<[f64; 2]> {
+    ) -> Result<([f64; 2], Explanation)> {
         // A slice cannot have its origin before its start, so data far above displacement 0 is moved down.
         let (lowered, origin) = match self.lowest {
             ..=0 => (datatype.clone(), self.lowest.unsigned_abs().try_into()?),
@@ -152,7 +151,10 @@ impl Workload {
                 (Datatype::resized(0, datatype.extent(), &moved)?, 0)
             }
         };
-        let items = lowered.items(count).origin(origin).allow_misaligned();
+        let capped = lowered.with_isa(level);
+        let items = capped.items(count).origin(origin).allow_misaligned();
+        items.prepare(Direction::Pack)?;
+        items.prepare(Direction::Unpack)?;
         self.refill();
         let pack = watch
             .measure(&format!("{level} pack"), || items.pack(black_box(&self.typed), &mut self.packed))?;
@@ -161,7 +163,7 @@ impl Workload {
         let unpack = watch
             .measure(&format!("{level} unpack"), || items.unpack(black_box(&self.packed), &mut self.typed))?;
         ensure!(self.typed == self.expected_typed, "{level} unpacked wrong bytes");
-        Ok([pack, unpack])
+        Ok(([pack, unpack], items.explain(Direction::Pack)?))
     }
 }
 
