@@ -2,7 +2,7 @@
 
 use num_traits::PrimInt;
 
-use crate::heap::{Arc, UniqueArc};
+use crate::heap::{Arc, UniqueArc, with_room};
 use crate::{Error, Result};
 
 /// A shared array that takes four bytes an entry where that is enough.
@@ -11,6 +11,9 @@ pub(crate) enum Ints {
     Narrow(Arc<[i32]>),
     Wide(Arc<[i64]>),
 }
+
+/// A long list of lengths comes with the total before one entry in this many, and seeking scans the rest.
+pub(crate) const SAMPLE_INTERVAL: usize = 32;
 
 /// What one pass over a list finds.
 pub(crate) struct Survey {
@@ -76,6 +79,12 @@ pub(crate) fn converted<T, Entry>(
     Ok((unsafe { UniqueArc::assume_init_slice(list) }.shareable(), bits))
 }
 
+/// It wraps, for a type that will be refused or that has no data.
+#[inline(always)]
+pub(crate) fn total(lengths: &[impl Copy + Into<i64>]) -> usize {
+    lengths.iter().fold(0i64, |sum, &length| sum.wrapping_add(length.into())) as usize
+}
+
 impl Ints {
     pub fn collect(values: impl ExactSizeIterator<Item = i64> + Clone) -> Result<Self> {
         let (narrow, bits) =
@@ -102,6 +111,22 @@ impl Ints {
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = i64> + Clone {
         (0..self.len()).map(|index| self.get(index))
+    }
+
+    /// The total before every [`SAMPLE_INTERVAL`]th entry.
+    pub fn samples(&self) -> Result<Self> {
+        let (mut samples, mut before) = (with_room(self.len().div_ceil(SAMPLE_INTERVAL))?, 0usize);
+        vectorised(
+            #[inline(always)]
+            || {
+                with_slice!(self, lengths => for chunk in lengths.as_chunks::<SAMPLE_INTERVAL>().0 {
+                    samples.push(before as i64);
+                    before = before.wrapping_add(total(chunk));
+                })
+            },
+        );
+        samples.extend((!self.len().is_multiple_of(SAMPLE_INTERVAL)).then_some(before as i64));
+        Self::collect(samples.iter().copied())
     }
 
     /// The least entry and the greatest. There must be one.

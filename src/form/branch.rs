@@ -10,6 +10,7 @@ use crate::tree::{BlockLengths, Loop, Node, Placement};
 const DEEPEST_RECURSION: usize = 16;
 
 const ONCE: Loop = Loop { count: 1, stride: 0 };
+const NO_HALF: Leaf = Leaf { size: 0, ..Leaf::BYTE };
 
 /// Copies of `node` under `loops`, which are listed innermost first, under the loop `outer`.
 #[derive(Clone, Copy)]
@@ -19,8 +20,9 @@ pub(crate) struct Branch<'t> {
     node: &'t Node,
     size: usize,
     view: View,
-    /// If the node is a pair, the branch may be just this half of it.
-    half: Option<Leaf>,
+    /// If the node is a pair, the branch may be just this half of it. An `Option` would be written as one byte
+    /// and read as four, which stalls the processor.
+    half: Leaf,
 }
 
 impl<'t> Branch<'t> {
@@ -28,19 +30,24 @@ impl<'t> Branch<'t> {
     #[inline(always)]
     pub fn new(node: &'t Node, count: u64, view: View) -> Self {
         let (outer, size) = (Loop { count, stride: node.extent() }, (count * view.size(node)) as usize);
-        Self { outer, loops: &[], node, size, view, half: None }
+        Self { outer, loops: &[], node, size, view, half: NO_HALF }
+    }
+
+    #[inline(always)]
+    fn half(&self) -> Option<Leaf> {
+        (self.half.size > 0).then_some(self.half)
     }
 
     /// For a member of a struct or the body of unequal blocks: the loop over its items, and one of them.
     #[inline(always)]
     pub(super) fn items(&self) -> (Loop, Self) {
-        (self.outer, if self.half.is_some() { *self } else { Self::new(self.node, 1, self.view) })
+        (self.outer, if self.half().is_some() { *self } else { Self::new(self.node, 1, self.view) })
     }
 
     /// Tells the node from others. The half of a pair has no address.
     #[inline(always)]
     pub(super) fn address(&self) -> Option<*const Node> {
-        self.half.is_none().then_some(self.node)
+        self.half().is_none().then_some(self.node)
     }
 
     /// The loop `outer` around `body`.
@@ -68,7 +75,7 @@ impl<'t> Layout<'t> for Branch<'t> {
 
     #[inline(always)]
     fn as_run(&self) -> Option<Leaf> {
-        let leaf = self.half.or_else(|| self.view.run_of(self.node))?;
+        let leaf = self.half().or_else(|| self.view.run_of(self.node))?;
         let mut outer = self.outer;
         let is_one_loop = self.loops.iter().rev().all(|&inner| fuse(&mut outer, inner));
         (is_one_loop & ((outer.count == 1) | (outer.stride == self.node.summary.ends.length())))
@@ -77,7 +84,7 @@ impl<'t> Layout<'t> for Branch<'t> {
 
     #[inline(always)]
     fn shape(&self) -> Shape<'t, Self> {
-        if let Some(leaf) = self.half { Shape::Run(leaf) } else { self.outermost() }
+        if let Some(leaf) = self.half() { Shape::Run(leaf) } else { self.outermost() }
     }
 
     #[inline(always)]
@@ -92,13 +99,16 @@ impl<'t> Layout<'t> for Branch<'t> {
         bytes: Range<usize>,
         mut visit: impl FnMut(i64, Self, Range<usize>) -> Flow,
     ) -> Flow {
-        let (whole, visit) = (Scope { branch: *self, offset: 0, position: 0 }, &mut visit);
+        let (whole, visit) = (
+            || Scope { node: self.node, view: self.view, size: self.size, offset: 0, position: 0 },
+            &mut visit,
+        );
         match self.node.placement {
             Placement::Element(pair) => self.each_half(pair, bytes, visit),
-            _ if self.node.depth > DEEPEST_RECURSION => whole.visit_deep(&bytes, visit),
+            _ if self.node.depth > DEEPEST_RECURSION => whole().visit_deep(&bytes, visit),
             // Copies get a loop of their own, in which the view is known.
-            _ if self.view == View::Bytes => whole.visit(View::Bytes, bytes, visit),
-            _ => whole.visit_common(0..self.size, &bytes, visit),
+            _ if self.view == View::Bytes => whole().visit(View::Bytes, bytes, visit),
+            _ => whole().visit_common(0..self.size, &bytes, visit),
         }
     }
 }
@@ -148,6 +158,7 @@ impl<'t> Branch<'t> {
                         .wrapping_sub(node.summary.ends.start);
                     return Shape::Loop(Repeat {
                         lengths: Some(lengths),
+                        samples: list.samples.as_deref(),
                         shift,
                         ..Repeat::new(list.len(), places, unit, body)
                     });
@@ -171,7 +182,7 @@ impl<'t> Branch<'t> {
         let index_offset = self.node.summary.ends.length() - i64::from(index.span);
         [(value, 0, 0), (index, index_offset, usize::from(value.size))].into_iter().try_for_each(
             |(leaf, offset, start)| {
-                let half = Some(if self.view == View::Bytes { Leaf::BYTE } else { leaf });
+                let half = if self.view == View::Bytes { Leaf::BYTE } else { leaf };
                 let within =
                     bytes.start.saturating_sub(start)..bytes.end.saturating_sub(start).min(leaf.size.into());
                 let branch = Self { outer: ONCE, size: leaf.size.into(), half, ..*self };
@@ -184,14 +195,16 @@ impl<'t> Branch<'t> {
 /// A struct, and where it lies in the outermost one.
 #[derive(Clone, Copy)]
 struct Scope<'t> {
-    branch: Branch<'t>,
+    node: &'t Node,
+    view: View,
+    size: usize,
     offset: i64,
     position: usize,
 }
 
 impl<'t> Scope<'t> {
     fn end(&self) -> usize {
-        self.position + self.branch.size
+        self.position + self.size
     }
 
     /// Visits the members in `bytes`, which the outermost struct counts.
@@ -202,7 +215,7 @@ impl<'t> Scope<'t> {
         bytes: Range<usize>,
         visit: &mut impl FnMut(i64, Branch<'t>, Range<usize>) -> Flow,
     ) -> Flow {
-        let node = self.branch.node;
+        let node = self.node;
         let Placement::Struct(members) = &node.placement else { unreachable!("a scope is a struct") };
         let (first, start) = match bytes.start - self.position {
             0 => (0, 0),
@@ -235,12 +248,12 @@ impl<'t> Scope<'t> {
         visit: &mut impl FnMut(i64, Branch<'t>, Range<usize>) -> Flow,
     ) -> Flow {
         let common = part.start.max(bytes.start)..part.end.min(bytes.end);
-        if common.is_empty() { Some(()) } else { self.visit(self.branch.view, common, visit) }
+        if common.is_empty() { Some(()) } else { self.visit(self.view, common, visit) }
     }
 
     /// The member that is a deep struct with more than half of this one's bytes, if there is one.
     fn heavy_member(&self) -> Option<Self> {
-        let Branch { node, view, size, .. } = self.branch;
+        let Self { node, view, size, .. } = *self;
         let Placement::Struct(members) = &node.placement else { return None };
         let (index, start) = members.locate(size as u64 / 2, view == View::External);
         let member = &members[index];
@@ -248,7 +261,13 @@ impl<'t> Scope<'t> {
             return None;
         };
         let offset = member.offset + member.child.summary.ends.start - node.summary.ends.start;
-        let scope = Self { branch, offset: self.offset + offset, position: self.position + start as usize };
+        let scope = Self {
+            node: branch.node,
+            view,
+            size: branch.size,
+            offset: self.offset + offset,
+            position: self.position + start as usize,
+        };
         (branch.size > size / 2 && branch.node.depth > DEEPEST_RECURSION).then_some(scope)
     }
 

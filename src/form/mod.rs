@@ -99,9 +99,10 @@ impl Form {
         item.term.repeated(count, extent, || Some(item.id)).expect("the item has a number")
     }
 
-    /// A term that [`Self::items`] gave. It is numbered after the form's own.
+    /// A term that [`Self::items`] gave. For several items, it is numbered after the form's own.
     pub fn with<'f>(&'f self, term: &'f Term) -> Subform<'f> {
-        Subform { form: self, term, id: self.terms.len() as TermId }
+        let item = self.item();
+        if term.size == item.term.size { item } else { Subform { form: self, term, id: item.id + 1 } }
     }
 
     #[inline(always)]

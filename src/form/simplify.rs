@@ -5,16 +5,18 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::walk::{SAMPLE_INTERVAL, total};
 use super::{Form, Leaf, Operator, Term, TermId, period};
 use crate::heap::{try_collect, try_push, with_room};
-use crate::ints::{Ints, with_slice};
+use crate::ints::{Ints, SAMPLE_INTERVAL};
 
 /// So many neighbours in a struct that repeat one body become a list. Fewer would not repay its memory.
 const FEWEST_LISTED_MEMBERS: usize = 8;
 
 /// A block with more runs repays a call of its own, so its list is not searched for strides.
 const MOST_RUNS_IN_STRETCHES: usize = 8;
+
+/// Unequal blocks that are no longer than this on average are listed copy by copy, which saves a branch on each length.
+const LONGEST_SPELLED_BLOCK: usize = 4;
 
 /// Numbers values so that equal ones get the same number.
 struct Interner<T> {
@@ -126,9 +128,8 @@ impl Builder {
 
     /// Copies of `body` at `offsets`, the first of which is zero.
     pub fn list(&mut self, offsets: Ints, body: Term) -> Option<Term> {
-        let count = offsets.len();
         if let Some(stride) = period::stride(&offsets) {
-            return self.repeat(count, stride, body);
+            return self.repeat(offsets.len(), stride, body);
         }
         if let Some(period) = period::shortest(&offsets, None) {
             let group = self.list(ints(offsets.iter().take(period))?, body)?;
@@ -142,6 +143,12 @@ impl Builder {
                 return self.of_ranges(&offsets, &ranges, |_, _| Some(body));
             }
         }
+        self.listed(offsets, body)
+    }
+
+    /// The same, with no search for a pattern.
+    fn listed(&mut self, offsets: Ints, body: Term) -> Option<Term> {
+        let count = offsets.len();
         let (size, runs, end) = (count * body.size, count * body.runs, offsets.get(count - 1) + body.end);
         let operator =
             Operator::Listed { offsets: self.lists.number(offsets)?, body: self.terms.number(body)? };
@@ -172,23 +179,22 @@ impl Builder {
             });
         }
 
-        let (count, mut units) = (offsets.len(), 0);
-        let mut samples =
-            with_room(if count > SAMPLE_INTERVAL { count.div_ceil(SAMPLE_INTERVAL) } else { 0 }).ok()?;
-        with_slice!(&lengths, lengths => for chunk in lengths.chunks(SAMPLE_INTERVAL) {
-            samples.extend((count > SAMPLE_INTERVAL).then_some(units as i64));
-            units += total(chunk);
-        });
+        let (count, units) = (offsets.len(), lengths.sum()? as usize);
+        if !is_dense && units <= count.saturating_mul(LONGEST_SPELLED_BLOCK) {
+            let mut copies = with_room(units).ok()?;
+            for (offset, length) in offsets.iter().zip(lengths.iter()) {
+                copies.extend((0..length).map(|copy| offset + copy * step));
+            }
+            return self.listed(ints(copies.iter().copied())?, body);
+        }
+        let samples =
+            if count > SAMPLE_INTERVAL { Some(self.lists.number(lengths.samples().ok()?)?) } else { None };
         let end = offsets.get(count - 1) + (lengths.get(count - 1) - 1) * step + body.end;
         let longest = self.repeat(longest as usize, step, body)?;
         let operator = Operator::Ragged {
             offsets: self.lists.number(offsets)?,
             lengths: self.lists.number(lengths)?,
-            samples: if samples.is_empty() {
-                None
-            } else {
-                Some(self.lists.number(ints(samples.iter().copied())?)?)
-            },
+            samples,
             unit: body.size,
             body: self.terms.number(longest)?,
         };

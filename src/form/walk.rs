@@ -5,10 +5,7 @@
 use std::ops::Range;
 
 use super::{Leaf, TermId};
-use crate::ints::{Ints, vectorised, with_slice};
-
-/// A normal form stores the place of one block in this many, and seeking scans the rest.
-pub(super) const SAMPLE_INTERVAL: usize = 32;
+use crate::ints::{Ints, SAMPLE_INTERVAL, total, with_slice};
 
 /// `None` stops a walk.
 pub(crate) type Flow = Option<()>;
@@ -54,7 +51,7 @@ pub(crate) struct Repeat<'a, L> {
     /// If the iterations differ, each is the first `lengths[i] * unit` bytes of the body, which is then a run or a
     /// strided loop. In a tree, some may be empty.
     pub lengths: Option<&'a Ints>,
-    /// The units before every `SAMPLE_INTERVAL`th iteration, where they are known.
+    /// The units before every `SAMPLE_INTERVAL`th iteration, unless the list is short.
     pub(super) samples: Option<&'a Ints>,
     /// The stream's bytes in an iteration, or in a unit of one.
     pub unit: usize,
@@ -109,25 +106,12 @@ impl<'a, L> Repeat<'a, L> {
         let passed = |samples: &Ints| with_slice!(samples, all => all.partition_point(|&before| before as usize <= units));
         let (mut index, mut before) = self.sample(self.samples.map_or(0, |samples| passed(samples) - 1));
         with_slice!(lengths, lengths => {
-            // A tree has no samples, so it skips long stretches at a time.
-            let stretches = lengths[index..].chunks(256).take_while(|_| self.samples.is_none());
-            for (length, sum) in stretches.map(|stretch| (stretch.len(), vectorised(#[inline(always)] || total(stretch)))) {
-                if before + sum > units {
-                    break;
-                }
-                (index, before) = (index + length, before + sum);
-            }
             while before + lengths[index] as usize <= units {
                 (index, before) = (index + 1, before + lengths[index] as usize);
             }
         });
         (index, before * self.unit)
     }
-}
-
-#[inline(always)]
-pub(super) fn total(lengths: &[impl Copy + Into<i64>]) -> usize {
-    lengths.iter().map(|&length| length.into()).sum::<i64>() as usize
 }
 
 /// Receives the runs of a walk in the stream's order. It may take whole loops instead, to do them faster.

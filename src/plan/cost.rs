@@ -2,7 +2,7 @@
 //! hopeless. Measurement decides the rest, so they need only be roughly right on any processor.
 
 use crate::kernel::{Action, Nest, Run, Target, VectorUnit};
-use crate::tree::Node;
+use crate::tree::{Node, weight};
 
 /// Calling a kernel, or walking to a member.
 pub const CALL: f32 = 12.0;
@@ -75,8 +75,9 @@ pub fn of_vector(unit: &VectorUnit, windows: usize, step: usize) -> f32 {
 #[inline(always)]
 pub fn of_planning(tree: &Node, target: Target) -> u32 {
     // Members and unequal blocks take several lists, and without masks there are more patterns to try.
-    let fixed =
-        2800 + if tree.summary.overhead > 0 { 3000 } else { 0 } + if target.may_mask { 0 } else { 1500 };
+    let fixed = 2800
+        + if tree.summary.overhead > weight::NEST_OVERHEAD { 3000 } else { 0 }
+        + if target.may_mask { 0 } else { 1500 };
     tree.summary.entries.saturating_mul(6).saturating_add(fixed)
 }
 

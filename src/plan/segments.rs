@@ -46,7 +46,6 @@ impl Job<'_> {
             self.earned_form((summary.overhead as f32 * items + seeking + cost::CALL) as usize)
         });
         match form {
-            Some(form) if self.count == 1 => segments::list(&form.item(), base, bytes, out),
             Some(form) => {
                 segments::list(&form.with(&form.items(self.count, self.tree.extent())), base, bytes, out)
             }

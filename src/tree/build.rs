@@ -75,6 +75,7 @@ impl Node {
                 (blocks * weight::UNEQUAL_BLOCK_ENTRIES, blocks * each)
             }
             (_, Placement::List { list, .. }) => (list.len() as u64, 0),
+            (_, Placement::Struct(_)) if summary.segments > 1 => (0, weight::STRUCT_OVERHEAD),
             _ => (0, 0),
         };
         let node = Self { dialect, summary: *summary, placement, call, depth, next_to_free: None };

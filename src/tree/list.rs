@@ -9,6 +9,8 @@ use crate::heap::{Arc, with_room};
 use crate::ints::{Ints, Survey, converted, vectorised};
 use crate::{Error, Result};
 
+const LONGEST_SCANNED_LIST: usize = 512;
+
 /// The number of copies in each block.
 #[derive(Clone)]
 pub(crate) enum BlockLengths {
@@ -43,6 +45,8 @@ pub(crate) struct List {
     pub first: i64,
     /// The bytes from there to each block.
     pub distances: Ints,
+    /// For seeking in a long list of unequal blocks.
+    pub samples: Option<Arc<Ints>>,
 }
 
 impl List {
@@ -50,7 +54,7 @@ impl List {
     pub(super) fn new(blocks: BlockLengths, displacements: &[impl PrimInt], scale: i64) -> Result<Self> {
         let what = "a displacement";
         let Some(&head) = displacements.first() else {
-            return Ok(Self { blocks, first: 0, distances: Ints::collect([].into_iter())? });
+            return Ok(Self { blocks, first: 0, distances: Ints::collect([].into_iter())?, samples: None });
         };
         let head = head.to_i64().or_overflow(what)?;
         let first = head.checked_mul(scale).or_overflow(what)?;
@@ -70,7 +74,13 @@ impl List {
                 }
             }
         };
-        Ok(Self { blocks, first, distances })
+        let samples = match &blocks {
+            BlockLengths::Each(lengths) if lengths.len() > LONGEST_SCANNED_LIST => Some(
+                Arc::try_new(lengths.samples()?).map_err(|_| Error::OutOfMemory { length: lengths.len() })?,
+            ),
+            _ => None,
+        };
+        Ok(Self { blocks, first, distances, samples })
     }
 
     pub fn len(&self) -> usize {

@@ -28,7 +28,7 @@ pub(crate) use list::{BlockLengths, List};
 pub(crate) use members::Members;
 pub use notation::ParseError;
 pub(crate) use notation::parse;
-pub(crate) use summary::Summary;
+pub(crate) use summary::{Summary, weight};
 
 use crate::abi::{Abi, Element};
 use crate::heap::Arc;

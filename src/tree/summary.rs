@@ -5,13 +5,19 @@ use super::{Alignment, Loop};
 use crate::abi::{Abi, Element, ElementSet, Parts};
 
 /// What each part of a description adds to [`Summary::entries`], and to [`Summary::overhead`]. Both saturate.
-pub(super) mod weight {
+pub(crate) mod weight {
     pub const NODE_ENTRIES: u64 = 10;
     pub const MEMBER_ENTRIES: u64 = 4;
     pub const UNEQUAL_BLOCK_ENTRIES: u64 = 3;
+    /// A plan searches the runs of a small struct or nest for patterns, once for each loop around it.
+    pub const SEARCHED_RUN_ENTRIES: u64 = 12;
+    pub const MOST_SEARCHED_RUNS: u64 = 256;
 
     /// For each constructor that the walk passes on its way into a member that is no run.
     pub const NODE_OVERHEAD: u64 = 25;
+    /// For entering a struct, and a loop that is around another.
+    pub const STRUCT_OVERHEAD: u64 = 50;
+    pub const NEST_OVERHEAD: u32 = 40;
     /// For a member or an unequal block that is one run, and for any other.
     pub const MEMBER_OVERHEAD: [u64; 2] = [16, 50];
     pub const UNEQUAL_BLOCK_OVERHEAD: [u64; 2] = [1, 16];
@@ -32,6 +38,8 @@ pub(crate) struct Summary {
     pub entries: u32,
     /// An estimate of the cycles that a walk over one item spends outside its loops over runs.
     pub overhead: u32,
+    /// Whether the item is a loop over runs, or more than that.
+    pub(super) has_loop: bool,
     /// From the lowest data byte to the end of the highest.
     pub data: Interval,
     /// From the first byte packed to the end of the last; `end` may be the lower.
@@ -116,6 +124,7 @@ impl Summary {
         external_size: 0,
         entries: 0,
         overhead: 0,
+        has_loop: false,
         data: Interval { start: 0, end: 0 },
         ends: Interval { start: 0, end: 0 },
         elements: ElementSet::EMPTY,
@@ -133,6 +142,7 @@ impl Summary {
             external_size: element.external_size() as u64,
             entries: 0,
             overhead: if element.pair_value().is_some() { weight::PAIR_OVERHEAD } else { 0 },
+            has_loop: false,
             data,
             ends: data,
             elements: ElementSet::of(element),
@@ -168,12 +178,20 @@ impl Summary {
         if self.size == 0 {
             return Some(());
         }
+        if spread.copies > 1 && self.overhead > 0 && self.segments <= weight::MOST_SEARCHED_RUNS {
+            self.add_weight(self.segments * weight::SEARCHED_RUN_ENTRIES, 0);
+        }
         self.size = self.size.checked_mul(spread.copies)?;
         self.external_size = self.external_size.wrapping_mul(spread.copies);
         self.overhead = saturated(spread.copies.saturating_mul(self.overhead.into()));
         // Neither of these can exceed the size.
         self.scalars *= spread.copies;
         self.segments = self.segments * spread.copies - spread.joins;
+        if spread.copies > 1 && self.segments > 1 {
+            self.overhead =
+                self.overhead.saturating_add(if self.has_loop { weight::NEST_OVERHEAD } else { 0 });
+            self.has_loop = true;
+        }
         self.data = self.data.plus(spread.extremes)?;
         self.ends = self.ends.plus(spread.ends)?;
         self.alignment = self.alignment.spread(spread.ends.start, spread.distance_bits);

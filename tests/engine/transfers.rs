@@ -114,3 +114,18 @@ fn segment_lists() {
 fn copies_between_layouts() {
     for_all(600, (cases(Domain::NATIVE), cases(Domain::NATIVE)), |(from, to)| check::copy(from, to));
 }
+
+/// A long list is entered through samples of its lengths, and a short block of strided items is listed item by item.
+#[test]
+fn long_lists_of_unequal_blocks() {
+    let (mut rng, word) = (fastrand::Rng::with_seed(3), basic(Element::U16));
+    for (count, longest) in [(512, 3), (513, 3), (1024, 20), (1500, 9)] {
+        // Whole samples of empty blocks lie among the others.
+        let lengths = Vec::from_iter((0..count).map(|i| if i % 400 < 70 { 0 } else { rng.i64(0..=longest) }));
+        let places = Vec::from_iter((0..count).map(|i| i * 23 + rng.i64(0..3)));
+        for child in [word.clone(), hvector(2, 1, 6, &word)] {
+            let case = Case::new(indexed(&lengths, &places, &child), 1);
+            [check::whole, check::pieces, check::segments].iter().for_each(|check| check(&case));
+        }
+    }
+}

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use crate::form::Subform;
-use crate::form::walk::{Layout, Places, Repeat, SAMPLE_INTERVAL, Shape, each_run};
+use crate::form::walk::{Layout, Places, Repeat, Shape, each_run};
 use crate::heap::with_room;
+use crate::ints::SAMPLE_INTERVAL;
 
 /// The byte at which a segment starts that is `passed` segments after the one at the start of `bytes`. It needs no
 /// index, but visits every run on the way.

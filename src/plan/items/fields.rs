@@ -82,9 +82,14 @@ impl ItemLoop<'_> {
             // Each failure halves the number of runs.
             let mut tries =
                 std::iter::successors(Some(most), |taken| Some(taken / 2)).take_while(|&taken| taken > 1);
-            let found =
-                tries.find_map(|taken| Some((taken, Cover::new(unit, runs(taken), &Readable::default())?)));
-            match found.filter(|(taken, cover)| fields.cost_of(cover) < cost::of_moves(runs(*taken))) {
+            let gains =
+                |taken, windows| self.vector_cost(unit, windows, self.size()) < cost::of_moves(runs(taken));
+            let covered = |taken| {
+                gains(taken, fewest_windows(unit, runs(taken))).then_some(())?;
+                let cover = Cover::new(unit, runs(taken), &Readable::default())?;
+                gains(taken, cover.windows).then_some((taken, cover))
+            };
+            match tries.find_map(covered) {
                 Some((taken, cover)) => {
                     fields.push_vector(cover, position)?;
                     (position, rest) = (position + cover.bytes(), &rest[taken..]);
@@ -116,7 +121,10 @@ impl ItemLoop<'_> {
                 let saved = cost::of_moves(slice(runs_from(index), position, done..start + unit.bytes));
                 let (runs, first) =
                     if start == done { (runs_from(index), position) } else { (runs_from(0), 0) };
-                let cover = Cover::new(unit, slice(runs, first, start..start + unit.bytes), &readable);
+                let runs = slice(runs, first, start..start + unit.bytes);
+                let may_gain =
+                    self.vector_cost(unit, fewest_windows(unit, runs.clone()), self.size()) < saved;
+                let cover = may_gain.then(|| Cover::new(unit, runs, &readable)).flatten();
                 done = match cover.filter(|cover| fields.cost_of(cover) < saved) {
                     Some(cover) => fields.push_vector(cover, start)?,
                     None => fields.push_moves(run, position, done - position)?,
@@ -206,6 +214,15 @@ impl<'l> Fields<'l> {
         }
         Some(passes)
     }
+}
+
+/// No cover of `runs` has fewer windows, and this is much quicker to find.
+fn fewest_windows(unit: &VectorUnit, runs: impl Iterator<Item = Run>) -> usize {
+    let widen = |(windows, covered): (usize, i64), run: Run| match run.end() > covered {
+        true => (windows + 1, run.offset.max(covered).saturating_add(unit.bytes as i64)),
+        false => (windows, covered),
+    };
+    runs.fold((0, i64::MIN), widen).0
 }
 
 /// `all` in the fewest pieces of at most `most`, whose lengths differ little.

@@ -129,7 +129,11 @@ impl<'a> ItemLoop<'a> {
 }
 
 /// The parts of `runs`, whose stream starts at `position`, that lie in `bytes` of it.
-fn slice(runs: impl Iterator<Item = Run>, position: usize, bytes: Range<usize>) -> impl Iterator<Item = Run> {
+fn slice(
+    runs: impl Iterator<Item = Run> + Clone,
+    position: usize,
+    bytes: Range<usize>,
+) -> impl Iterator<Item = Run> + Clone {
     let clip = move |position: &mut usize, run: Run| {
         let (first, last) = (bytes.start.max(*position), bytes.end.min(*position + run.length));
         let offset = run.offset + (first - *position).min(run.length) as i64;
