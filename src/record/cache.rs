@@ -8,15 +8,15 @@ use std::sync::OnceLock;
 use super::{Record, describe};
 use crate::{Datatype, Result};
 
-type Link = OnceLock<Box<Entry>>;
+type NextEntry = OnceLock<Box<Entry>>;
 
 struct Entry {
     id: TypeId,
     datatype: Datatype,
-    next: Link,
+    next: NextEntry,
 }
 
-static BUCKETS: [Link; 256] = [const { Link::new() }; 256];
+static BUCKETS: [NextEntry; 256] = [const { NextEntry::new() }; 256];
 
 /// Transfers call this and not [`Record::datatype`], which an implementation could replace with any layout.
 #[inline]
@@ -35,7 +35,7 @@ pub(super) fn datatype_of<T: Record>() -> Result<&'static Datatype> {
 
 #[cold]
 fn insert(
-    mut link: &'static Link,
+    mut link: &'static NextEntry,
     id: TypeId,
     describe: fn() -> Result<Datatype>,
 ) -> Result<&'static Datatype> {
@@ -43,7 +43,7 @@ fn insert(
     let datatype = describe()?;
     loop {
         let entry =
-            link.get_or_init(|| Box::new(Entry { id, datatype: datatype.clone(), next: Link::new() }));
+            link.get_or_init(|| Box::new(Entry { id, datatype: datatype.clone(), next: NextEntry::new() }));
         if entry.id == id {
             return Ok(&entry.datatype);
         }
@@ -52,7 +52,7 @@ fn insert(
 }
 
 #[inline]
-fn bucket(id: TypeId) -> &'static Link {
+fn bucket(id: TypeId) -> &'static NextEntry {
     let mut hasher = FoldedBytes(0);
     id.hash(&mut hasher);
     &BUCKETS[usize::from(hasher.0)]
@@ -78,7 +78,7 @@ mod tests {
 
     #[test]
     fn types_that_share_a_link_keep_their_own_datatypes() {
-        static SHARED: Link = Link::new();
+        static SHARED: NextEntry = NextEntry::new();
         let narrow = || insert(&SHARED, TypeId::of::<u8>(), describe::describe::<u8>).unwrap();
         let wide = || insert(&SHARED, TypeId::of::<u64>(), describe::describe::<u64>).unwrap();
         assert_eq!((narrow().size(), wide().size()), (1, 8));

@@ -5,14 +5,14 @@ use super::{FieldVisitor, Record};
 use crate::{Datatype, Primitive, Result};
 
 #[derive(Default)]
-struct Members {
+struct FieldList {
     primitive: Option<Datatype>,
     counts: Vec<usize>,
     offsets: Vec<usize>,
     children: Vec<Result<&'static Datatype>>,
 }
 
-impl FieldVisitor for Members {
+impl FieldVisitor for FieldList {
     fn primitive<P: Primitive>(&mut self) {
         self.primitive = Some(Datatype::of::<P>());
     }
@@ -26,7 +26,7 @@ impl FieldVisitor for Members {
     }
 }
 
-impl Members {
+impl FieldList {
     fn into_datatype(self, extent: usize) -> Result<Datatype> {
         if let Some(primitive) = self.primitive {
             return Ok(primitive);
@@ -43,7 +43,7 @@ impl Members {
 }
 
 pub(super) fn describe<T: Record>() -> Result<Datatype> {
-    let mut members = Members::default();
+    let mut members = FieldList::default();
     T::fields(&mut members);
     members.into_datatype(size_of::<T>())
 }

@@ -7,12 +7,12 @@ use super::{FieldVisitor, Record};
 use crate::Primitive;
 
 /// Calls `visit` with the offset and the length of each number in a record.
-struct Numbers<V> {
+struct EachNumber<V> {
     offset: usize,
     visit: V,
 }
 
-impl<V: FnMut(usize, usize)> FieldVisitor for Numbers<V> {
+impl<V: FnMut(usize, usize)> FieldVisitor for EachNumber<V> {
     #[inline]
     fn primitive<P: Primitive>(&mut self) {
         (self.visit)(self.offset, size_of::<P>());
@@ -45,7 +45,7 @@ pub(super) unsafe fn pack<T: Record>(record: &T, mut packed: *mut u8) -> *mut u8
         ptr::copy_nonoverlapping(typed.add(offset), packed, length);
         packed = packed.add(length);
     };
-    T::fields(&mut Numbers { offset: 0, visit });
+    T::fields(&mut EachNumber { offset: 0, visit });
     packed
 }
 
@@ -62,6 +62,6 @@ pub(super) unsafe fn unpack<T: Record>(mut packed: *const u8, record: &mut T) ->
         ptr::copy_nonoverlapping(packed, typed.add(offset), length);
         packed = packed.add(length);
     };
-    T::fields(&mut Numbers { offset: 0, visit });
+    T::fields(&mut EachNumber { offset: 0, visit });
     packed
 }

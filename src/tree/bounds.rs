@@ -25,12 +25,12 @@ pub(crate) struct Bounds {
     pub inner: Interval,
     /// The alignment to which Yaksa pads, which members without data also raise.
     align: u8,
-    source: Source,
+    source: Basis,
 }
 
 /// Where bounds came from, in rising order of precedence under the standard's rules.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Source {
+enum Basis {
     Nothing,
     Content,
     Markers,
@@ -39,18 +39,18 @@ enum Source {
 impl Bounds {
     pub const NONE: Self = {
         let zero = Interval { start: 0, end: 0 };
-        Self { outer: zero, inner: zero, align: 1, source: Source::Nothing }
+        Self { outer: zero, inner: zero, align: 1, source: Basis::Nothing }
     };
 
     /// Yaksa's null type is a point, which counts in a struct.
-    const NULL: Self = Self { source: Source::Content, ..Self::NONE };
+    const NULL: Self = Self { source: Basis::Content, ..Self::NONE };
 
     pub(super) fn of_element(span: usize, align: usize) -> Self {
         Self {
             outer: Interval { start: 0, end: span.next_multiple_of(align) as i64 },
             inner: Interval { start: 0, end: span as i64 },
             align: align as u8,
-            source: Source::Content,
+            source: Basis::Content,
         }
     }
 
@@ -62,7 +62,7 @@ impl Bounds {
     /// For copies whose lowest and highest origins are `extremes`.
     #[inline]
     pub(super) fn spread(&mut self, extremes: Interval) -> Option<()> {
-        if self.source != Source::Nothing {
+        if self.source != Basis::Nothing {
             (self.outer, self.inner) = (self.outer.plus(extremes)?, self.inner.plus(extremes)?);
         }
         Some(())
@@ -71,7 +71,7 @@ impl Bounds {
     #[inline]
     pub(super) fn merge(&mut self, other: &Self, policy: BoundsPolicy) -> Option<()> {
         let weaker = self.source.min(other.source);
-        if weaker != Source::Nothing && (policy != BoundsPolicy::Standard || self.source == other.source) {
+        if weaker != Basis::Nothing && (policy != BoundsPolicy::Standard || self.source == other.source) {
             (self.outer, self.inner) = (self.outer.hull(other.outer)?, self.inner.hull(other.inner)?);
             (self.align, self.source) = (self.align.max(other.align), self.source.max(other.source));
         } else if other.source > self.source {
@@ -81,7 +81,7 @@ impl Bounds {
     }
 
     pub(super) fn resize(&mut self, lb: i64, extent: i64) -> Option<()> {
-        (self.outer, self.source) = (Interval { start: lb, end: lb.checked_add(extent)? }, Source::Markers);
+        (self.outer, self.source) = (Interval { start: lb, end: lb.checked_add(extent)? }, Basis::Markers);
         Some(())
     }
 
@@ -107,7 +107,7 @@ impl BoundsPolicy {
 
 fn by_the_standard(Summary { bounds, data, alignment, .. }: &mut Summary) -> Option<()> {
     bounds.inner = *data;
-    if bounds.source == Source::Content {
+    if bounds.source == Basis::Content {
         bounds.outer = *data;
         bounds.pad(alignment.modulus())?;
     }

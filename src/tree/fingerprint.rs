@@ -26,13 +26,13 @@ fn multiply(a: u128, b: u128) -> u128 {
 }
 
 #[derive(Clone, Copy)]
-struct Sequence {
+struct HashedElements {
     hash: u128,
     /// X to the power of the length.
     shift: u128,
 }
 
-impl Sequence {
+impl HashedElements {
     const EMPTY: Self = Self { hash: 0, shift: 1 };
 
     fn scalar(element: Element) -> Self {
@@ -64,7 +64,7 @@ impl Sequence {
 /// The sequence of one item of each part of a type.
 struct Sequences<'a> {
     parts: Distinct<'a>,
-    derived: SmallVec<Sequence, 4>,
+    derived: SmallVec<HashedElements, 4>,
 }
 
 impl<'a> Sequences<'a> {
@@ -73,14 +73,14 @@ impl<'a> Sequences<'a> {
         for position in 0..all.parts.nodes.len() {
             let repeated =
                 runs(all.parts.nodes[position]).map(|(child, copies)| all.get(child).times(copies));
-            all.derived.push(repeated.fold(Sequence::EMPTY, Sequence::then));
+            all.derived.push(repeated.fold(HashedElements::EMPTY, HashedElements::then));
         }
         all
     }
 
-    fn get(&self, node: &Node) -> Sequence {
+    fn get(&self, node: &Node) -> HashedElements {
         match self.parts.part(node) {
-            Part::Element(element) => Sequence::element(element),
+            Part::Element(element) => HashedElements::element(element),
             Part::Derived(position) => self.derived[position],
         }
     }
@@ -99,7 +99,7 @@ fn runs(node: &Node) -> impl Iterator<Item = (&Node, u64)> {
 impl Node {
     /// The hash of the first `scalars` in a stream of items. Only a type with data has any.
     pub fn fingerprint(&self, mut scalars: u64) -> u128 {
-        let (sequences, mut prefix) = (Sequences::of(self), Sequence::EMPTY);
+        let (sequences, mut prefix) = (Sequences::of(self), HashedElements::EMPTY);
         // Appends the whole copies that are wanted, and tells whether the prefix ends in this run.
         let mut ends_within = |&(node, copies): &(&Self, u64)| {
             let whole = scalars.checked_div(node.summary.scalars).unwrap_or(0).min(copies);
@@ -113,7 +113,7 @@ impl Node {
         }
         match innermost.placement {
             Placement::Element(pair) if scalars == 1 => {
-                prefix.then(pair.pair_value().map_or(Sequence::EMPTY, Sequence::scalar)).hash
+                prefix.then(pair.pair_value().map_or(HashedElements::EMPTY, HashedElements::scalar)).hash
             }
             _ => prefix.hash,
         }

@@ -15,7 +15,7 @@ const ENDS_EARLY: Error = Error::BadFlat { reason: "its body ends too early" };
 
 /// The type, in the dialect that `flat` records.
 pub(crate) fn unflatten(flat: &[u8]) -> Result<Arc<Node>> {
-    let mut body = Body(verified_body(flat)?);
+    let mut body = Payload(verified_body(flat)?);
     let dialect =
         Dialect { abi: body.machine()?, bounds: body.choice(&POLICIES, "a bounds policy is unknown")? };
     let mut known = Known { dialect, elements: SmallVec::new(), records: SmallVec::new() };
@@ -68,9 +68,9 @@ fn pick<T: Clone>(choices: &[T], position: u64, reason: &'static str) -> Result<
 }
 
 /// The bytes not yet read.
-struct Body<'a>(&'a [u8]);
+struct Payload<'a>(&'a [u8]);
 
-impl<'a> Body<'a> {
+impl<'a> Payload<'a> {
     fn bytes(&mut self, length: usize) -> Result<&'a [u8]> {
         self.0.split_off(..length).ok_or(ENDS_EARLY)
     }
@@ -138,7 +138,7 @@ impl<'a> Body<'a> {
     }
 }
 
-impl ArgumentSource for Body<'_> {
+impl ArgumentSource for Payload<'_> {
     type Error = Error;
 
     fn number(&mut self) -> Result<i64> {
