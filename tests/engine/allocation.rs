@@ -1,12 +1,13 @@
 //! How much memory types and transfers take, by counting each thread's allocations.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::assert_matches;
 use std::cell::Cell;
 
 use dtpack::{Datatype, Direction, Error, Isa, Op};
-use dtpack_oracle::{Domain, Edge, Guarded, cases, for_all};
+use dtpack_oracle::{Domain, Edge, Family, Guarded, cases, for_all};
 
-use crate::tiers::A_LONG_LIFE;
+use crate::tiers::{A_LONG_LIFE, memory};
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Usage {
@@ -17,16 +18,18 @@ struct Usage {
 
 thread_local! {
     static USAGE: Cell<Usage> = const { Cell::new(Usage { allocations: 0, held: 0, peak: 0 }) };
-    /// How many large allocations succeed before one fails.
-    static LARGE_ONES_LEFT: Cell<Option<usize>> = const { Cell::new(None) };
+    /// How many allocations succeed before one fails.
+    static BEFORE_FAILURE: Cell<Option<usize>> = const { Cell::new(None) };
 }
-
-const LARGE: usize = 30_000;
 
 struct Counting;
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
+
+fn fails() -> bool {
+    BEFORE_FAILURE.replace(BEFORE_FAILURE.get().and_then(|left| left.checked_sub(1))) == Some(0)
+}
 
 fn record(change: isize) {
     let Usage { allocations, held, peak } = USAGE.get();
@@ -37,11 +40,8 @@ fn record(change: isize) {
 // SAFETY: every call fails, or goes to the system's allocator unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if let (LARGE.., Some(left)) = (layout.size(), LARGE_ONES_LEFT.get()) {
-            LARGE_ONES_LEFT.set(left.checked_sub(1));
-            if left == 0 {
-                return std::ptr::null_mut();
-            }
+        if fails() {
+            return std::ptr::null_mut();
         }
         record(layout.size() as isize);
         // SAFETY: the caller keeps this method's contract.
@@ -49,6 +49,9 @@ unsafe impl GlobalAlloc for Counting {
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        if size > layout.size() && fails() {
+            return std::ptr::null_mut();
+        }
         record(size as isize - layout.size() as isize);
         // SAFETY: the caller keeps this method's contract.
         unsafe { System.realloc(block, layout, size) }
@@ -114,6 +117,37 @@ fn the_first_transfers_of_a_small_type_allocate_nothing() {
 }
 
 #[test]
+fn any_allocation_of_a_plan_may_fail() {
+    for_all(200, cases(Domain { families: Family::NEAR, budget: 1 << 12, ..Domain::NATIVE }), |case| {
+        let (typed, origin) = memory(case);
+        let (expected, sample) = (case.typemap().pack(&typed, origin), case.datatype());
+        // The process reads its environment once.
+        sample.items(case.count).prepare(Direction::Pack).unwrap();
+        for isa in Isa::available() {
+            for before in (0..).map(|step| step + step * step / 16) {
+                let datatype = sample.with_isa(isa);
+                let items = datatype.items(case.count).origin(origin as usize).allow_misaligned();
+                let tasks = [items, items.external32(), items.reduce(Op::Sum)];
+                BEFORE_FAILURE.set(Some(before));
+                let outcomes =
+                    tasks.map(|items| [Direction::Pack, Direction::Unpack].map(|way| items.prepare(way)));
+                let has_failed = BEFORE_FAILURE.take().is_none();
+                for outcome in outcomes.as_flattened() {
+                    assert_matches!(
+                        outcome,
+                        Ok(()) | Err(Error::OutOfMemory { .. } | Error::Unsupported { .. })
+                    );
+                }
+                assert!(items.pack_to_vec(&typed).unwrap() == expected);
+                if !has_failed {
+                    break;
+                }
+            }
+        }
+    });
+}
+
+#[test]
 fn a_copy_goes_on_without_memory_for_its_plan() {
     let word = Datatype::of::<u32>();
     let lengths = Vec::from_iter((0..20_000).map(|i| i * i / 7 % 3));
@@ -121,11 +155,11 @@ fn a_copy_goes_on_without_memory_for_its_plan() {
     let (from, source) = (Datatype::vector(words, 1, 2, &word).unwrap(), vec![1u32; 2 * words]);
     let shortages = (0..12).filter(|&left| {
         let (to, mut target) = (Datatype::indexed(&lengths, &places, &word).unwrap(), vec![0u32; 80_000]);
-        LARGE_ONES_LEFT.set(Some(left));
+        BEFORE_FAILURE.set(Some(left));
         for _ in 0..100 {
             from.items(1).copy_to(&source, &to.items(1).reduce(Op::Sum), &mut target).unwrap();
         }
-        let was_short = LARGE_ONES_LEFT.take().is_none();
+        let was_short = BEFORE_FAILURE.take().is_none();
         assert_eq!(target.iter().filter(|&&word| word == 100).count(), words);
         was_short
     });

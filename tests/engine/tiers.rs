@@ -16,7 +16,7 @@ fn is_settled(datatype: &Datatype, count: usize, direction: Direction) -> bool {
 }
 
 /// Typed memory for `case`, and the place of displacement 0 in it.
-fn memory(case: &Case) -> (Vec<u8>, i64) {
+pub fn memory(case: &Case) -> (Vec<u8>, i64) {
     let span = case.typemap().span();
     let origin = (-span.start).max(0);
     let mut typed = vec![0u8; (origin + span.end) as usize];
