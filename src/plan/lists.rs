@@ -33,7 +33,7 @@ fn windows(chooser: &Chooser, list: Subform, runs: impl Iterator<Item = Run>, bo
     let (unit, each) = (chooser.target.masked_unit()?, chooser.hoped(cost::WINDOW));
     let most = ((bound / each) as usize).min(list.term.runs);
     // Runs that do not ascend seldom share a window.
-    let fewest = u64::try_from(list.term.end).ok()? / unit.bytes as u64;
+    let fewest = u64::try_from(list.term.end).ok()?.max(list.size() as u64) / unit.bytes as u64;
     let mut cutter = (fewest <= 2 * most as u64).then(|| WindowCutter::new(unit))?;
     for (index, run) in runs.enumerate() {
         cutter.push(run)?;

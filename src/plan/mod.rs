@@ -219,6 +219,12 @@ impl<'t> Job<'t> {
         leader.map(Some).ok_or(Error::OutOfMemory { length: self.tree.summary.entries as usize })
     }
 
+    /// Makes the first plan, whether or not it is repaid. It waits for no other thread.
+    #[cfg(feature = "rayon")]
+    pub fn plan_now(&self) {
+        Self { count: if self.goes_by_item() { 1 } else { self.count }, ..*self }.open();
+    }
+
     /// Whether the items are proven to name no byte twice.
     #[cfg(feature = "rayon")]
     pub fn is_disjoint(&self) -> bool {

@@ -6,9 +6,13 @@ use std::ops::Range;
 use super::{Job, cost};
 use crate::form::Form;
 use crate::form::segments::{self, Segment};
+use crate::heap::Arc;
 
 /// Counting a run on the way to a segment.
 const SEEK_CYCLES: usize = 4;
+
+/// Where children are shared, the estimate of planning can be far too high.
+const MOST_COUNTED_RUNS: usize = 1 << 16;
 
 impl Job<'_> {
     /// The byte of the stream at which `segment`, which must exist, starts.
@@ -20,15 +24,23 @@ impl Job<'_> {
             each if segment < each + joins => (0, segment),
             each => ((segment - joins) / each, (segment - joins) % each + joins),
         };
-        let one = Self { count: 1, ..*self };
-        let indexed =
-            || segments::start_of(one.earned_form(within.saturating_mul(SEEK_CYCLES))?.item(), within);
-        let start = if within == 0 {
-            0
-        } else {
-            indexed().unwrap_or_else(|| segments::count_to(&one.branch(), 0..one.size(), within))
+        item * self.item_size() + if within == 0 { 0 } else { Self { count: 1, ..*self }.seek(within) }
+    }
+
+    /// The same within one item. Counting runs stops once the form's index would have cost less.
+    fn seek(&self, segment: usize) -> usize {
+        let indexed = |form: Option<&Arc<Form>>| segments::start_of(form?.item(), segment);
+        let counted = |most_runs| {
+            let (start, runs) = segments::count_to(&self.branch(), segment, most_runs)?;
+            self.earned_form(runs.saturating_mul(SEEK_CYCLES));
+            Some(start)
         };
-        item * self.item_size() + start
+        let most_runs = cost::of_planning(self.tree, self.target()) as usize / SEEK_CYCLES;
+        indexed(self.known_form())
+            .or_else(|| counted(most_runs.min(MOST_COUNTED_RUNS)))
+            .or_else(|| indexed(self.form()))
+            .or_else(|| counted(usize::MAX))
+            .expect("the segment exists")
     }
 
     /// Writes the segments in `bytes` of the stream until `out` is full. `base` is the offset of the first data byte.

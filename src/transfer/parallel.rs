@@ -51,7 +51,7 @@ impl Items<'_> {
             return transfer(buffers, bytes);
         }
         // The threads share one plan. Without memory for it, they run directly.
-        let _ = job.prepare();
+        job.plan_now();
         let boundary = |share: usize| match share {
             0 => bytes.start,
             _ if share == shares => bytes.end,

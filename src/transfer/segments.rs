@@ -64,7 +64,8 @@ impl<'t> Items<'t> {
         Ok(tree.summary.segments as usize * self.count - joins)
     }
 
-    /// The segments from number `first` on. Reaching it takes time logarithmic in the description.
+    /// The segments from number `first` on. Reaching it takes time logarithmic in the description, once
+    /// the type has an index. That is made when it is repaid.
     pub fn segments(&self, first: usize) -> Result<Segments<'t>> {
         let list = self.list()?;
         Ok(Segments {

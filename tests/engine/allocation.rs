@@ -194,7 +194,7 @@ fn a_small_vector_stays_small() {
 fn blocks_of_one_record_share_its_plan() {
     const MEMBERS: usize = 100_000;
     let record: Datatype = "struct([1,1,2],[0,8,24],[i32,f64,f32])".parse().unwrap();
-    let lengths = Vec::from_iter((0..MEMBERS).map(|i| 1 + i * i / 7 % 3));
+    let lengths = Vec::from_iter((0..MEMBERS as u64).map(|i| 1 + i * i / 7 % 3));
     let (places, records) = (Vec::from_iter((0..MEMBERS).map(|i| 128 * i)), vec![record; MEMBERS]);
     let held = heap_after_heavy_use(1, 40, || Datatype::structure(&lengths, &places, &records).unwrap());
     assert!(held <= 100 * MEMBERS as isize, "{held}");
@@ -202,12 +202,18 @@ fn blocks_of_one_record_share_its_plan() {
 
 #[test]
 fn a_resized_type_shares_the_plan_of_its_child() {
-    let places = Vec::from_iter((0..100_000).map(|i: usize| 4 * i + i * i / 7 % 3));
+    let places = Vec::from_iter((0..100_000).map(|i: u64| 4 * i + i * i / 7 % 3));
     let list = Datatype::indexed_block(1, &places, &Datatype::of::<f32>()).unwrap();
     list.items(1).prepare(Direction::Pack).unwrap();
     let wrap = || Datatype::resized(0, 2_000_000, &list).unwrap().items(3).prepare(Direction::Pack).unwrap();
     let usage = measure(wrap).1;
     assert!(usage.peak < 1000, "{usage:?}");
+}
+
+#[test]
+fn the_plan_of_a_long_block_is_small() {
+    let list: Datatype = "hindexed([8,1073741824,8],[0,4096,16],u8)".parse().unwrap();
+    assert!(peak_of_plans(&list) < 1 << 16);
 }
 
 #[test]

@@ -1,21 +1,24 @@
 //! From a segment's number to its place in the stream.
 
-use std::ops::Range;
-
 use crate::form::Subform;
 use crate::form::walk::{Layout, Places, Repeat, Shape, each_run};
 use crate::heap::with_room;
 use crate::ints::SAMPLE_INTERVAL;
 
-/// The byte at which a segment starts that is `passed` segments after the one at the start of `bytes`. It needs no
-/// index, but visits every run on the way.
-pub(crate) fn count_to<'a>(layout: &impl Layout<'a>, bytes: Range<usize>, passed: usize) -> usize {
-    let (mut position, mut end, mut left) = (bytes.start, None, passed + 1);
-    each_run(layout, bytes, &mut |_, offset, length| {
+/// The byte of the stream at which `segment`, which must exist, starts, and the runs before it. This needs no index,
+/// but visits each of those runs. It gives up after `most_runs`.
+pub(crate) fn count_to<'a>(
+    layout: &impl Layout<'a>,
+    segment: usize,
+    most_runs: usize,
+) -> Option<(usize, usize)> {
+    let (mut position, mut end, mut left, mut runs) = (0, None, segment + 1, 0);
+    (segment < most_runs).then_some(())?;
+    each_run(layout, 0..layout.size(), &mut |_, offset, length| {
         left -= usize::from(end.replace(offset + length as i64) != Some(offset));
-        (left > 0).then(|| position += length)
+        (left > 0 && runs < most_runs).then(|| (position, runs) = (position + length, runs + 1))
     });
-    position
+    (left == 0).then_some((position, runs))
 }
 
 /// The byte of the stream at which `segment`, which must exist, starts. `None` if there is no memory for an index.
