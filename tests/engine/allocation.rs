@@ -184,9 +184,12 @@ fn heap_after_heavy_use(count: usize, uses: usize, build: impl Fn() -> Datatype)
 
 #[test]
 fn a_small_vector_stays_small() {
-    for text in ["vector(16,1,8,f64)", "vector(64,1,2,f64)", "vector(100,3,5,u8)"] {
+    // The last two may keep tables for vector kernels.
+    for (text, most) in
+        [("vector(16,1,80,f64)", 1400), ("vector(64,1,2,f64)", 2000), ("vector(100,3,5,u8)", 2500)]
+    {
         let held = heap_after_heavy_use(1, A_LONG_LIFE, || text.parse().unwrap());
-        assert!(held <= 2000, "{text} holds {held} bytes");
+        assert!(held <= most, "{text} holds {held} bytes");
     }
 }
 

@@ -320,3 +320,14 @@ fn empty_blocks_cost_nothing_for_each_item() {
     let ends = Datatype::hindexed(&lengths, &places, &Datatype::of::<u8>()).unwrap();
     assert!(ends.items(300_000).pack_to_vec(&b"a-b".repeat(300_000)).unwrap() == b"ab".repeat(300_000));
 }
+
+/// Counting its runs one by one would take minutes.
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn a_late_segment_of_many_touching_runs_is_found() {
+    let nearly_dense = Vec::from_iter((0..999_999).chain([1_000_000]));
+    let row = Datatype::indexed_block(1, &nearly_dense, &Datatype::of::<u8>()).unwrap();
+    let rows = Datatype::hvector(1_000_000, 1, 2_000_000, &row).unwrap();
+    let found = rows.items(1).segments(60_001).unwrap().next().unwrap();
+    assert_eq!((found.offset, found.len), (30_000 * 2_000_000 + 1_000_000, 1));
+}

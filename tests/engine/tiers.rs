@@ -81,7 +81,7 @@ fn a_race_adds_each_number_once() {
 
 #[test]
 fn a_fixed_strategy_has_no_rivals() {
-    let column: Datatype = "vector(200,3,5,u8)".parse().unwrap();
+    let column: Datatype = "vector(200,1,40,u64)".parse().unwrap();
     assert!(!is_settled(&column, 1, Direction::Pack));
     for &strategy in Strategy::ALL {
         let plan = column.with_strategy(strategy).items(1).explain(Direction::Pack).unwrap();
