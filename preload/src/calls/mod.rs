@@ -1,0 +1,124 @@
+//! The MPI calls that this library defines. In MPICH's family they pack before the real call and unpack after it.
+//! In Open MPI only `MPI_Pack` and `MPI_Unpack` do any work.
+
+mod collective;
+mod completion;
+mod export;
+mod group;
+mod narrow;
+mod orphans;
+mod pack;
+mod point;
+mod requests;
+mod stage;
+mod standard;
+mod table;
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use crate::abi::{Abi, CallAbi};
+use crate::host::{Host, Route, host};
+use crate::queries::Outcome;
+use crate::report::Reason;
+use crate::settings::TakesOver;
+use crate::types::{Data, Typed};
+use crate::words::Handle;
+
+/// Packing first adds a copy, which runs of this many bytes on average do not repay.
+const LONG_RUN: usize = 2048;
+
+/// A call goes straight to the MPI if its datatype's bits under the mask have the value.
+static GATE_MASK: AtomicUsize = AtomicUsize::new(0);
+static GATE_VALUE: AtomicUsize = AtomicUsize::new(SHUT);
+/// No mask has this bit.
+const SHUT: usize = 1;
+
+/// Set when the MPI is finalised. It may start again and use the same handles, with no word of their types' deaths.
+static HAS_ENDED: AtomicBool = AtomicBool::new(false);
+
+#[inline(always)]
+fn goes_straight(datatype: Handle) -> bool {
+    datatype.0 as usize & GATE_MASK.load(Relaxed) == GATE_VALUE.load(Relaxed)
+}
+
+/// Lets through the calls in which `host` has nothing to do.
+pub fn open_gate(host: &Host) {
+    let (mask, value) = match host.route {
+        Route::AroundCalls(_) if host.settings.watches_all() => (0, SHUT),
+        Route::AroundCalls(calls) => calls.predefined,
+        _ => (0, 0),
+    };
+    GATE_MASK.store(mask, Relaxed);
+    GATE_VALUE.store(value, Relaxed);
+}
+
+fn shut_gate() {
+    GATE_VALUE.store(SHUT, Relaxed);
+}
+
+/// A running MPI around whose calls data is packed.
+#[derive(Clone, Copy)]
+struct Mpi {
+    abi: &'static Abi,
+    calls: &'static CallAbi,
+}
+
+impl Mpi {
+    #[inline(always)]
+    fn current() -> Option<Self> {
+        match host().route {
+            Route::AroundCalls(calls) => Some(Self { abi: host().abi, calls }),
+            _ => None,
+        }
+    }
+
+    /// The items of a call on `comm`, if the engine can move them. See [`Data::translated`].
+    ///
+    /// # Safety
+    /// If the handle is a type's, that must stay alive for `'t`.
+    #[inline(always)]
+    unsafe fn translated<'t>(self, data: Data, comm: Handle, times: usize) -> Outcome<Option<Typed<'t>>> {
+        let (datatype, comm) = (self.abi.handle(data.datatype), self.abi.handle(comm));
+        if comm == self.calls.comm_null
+            || data.buffer.addr() as isize == self.abi.in_place
+            || HAS_ENDED.load(Relaxed)
+        {
+            return Ok(None);
+        }
+        // SAFETY: the caller's promise, and the source checks any handle.
+        Ok(unsafe { Data { datatype, ..data }.translated(&standard::Standard { mpi: self, comm }, times) }?
+            .and_then(Typed::on_host))
+    }
+
+    /// The same, but only for items that are worth packing into a buffer first.
+    #[inline(always)]
+    unsafe fn scattered<'t>(self, data: Data, comm: Handle, times: usize) -> Outcome<Option<Typed<'t>>> {
+        if self.is_predefined(data.datatype) && !host().settings.watches_all() {
+            return Ok(None);
+        }
+        // SAFETY: the caller's promise.
+        Ok(unsafe { self.translated(data, comm, times) }?.and_then(|typed| {
+            repays_staging(typed.bytes, typed.runs(), 1)
+                .map_or_else(|reason| typed.pass_on(reason), |()| Some(typed))
+        }))
+    }
+
+    #[inline(always)]
+    fn is_predefined(self, datatype: Handle) -> bool {
+        datatype.0 as usize & self.calls.predefined.0 == self.calls.predefined.1
+    }
+}
+
+/// For so many `bytes` in so many `runs`, which make up so many `messages`.
+#[inline(always)]
+fn repays_staging(bytes: usize, runs: usize, messages: usize) -> Result<(), Reason> {
+    match () {
+        _ if runs <= messages => Err(Reason::Contiguous),
+        _ if bytes > stage::LARGEST => Err(Reason::TooLarge),
+        _ if bytes / LONG_RUN >= runs && host().settings.takes_over != TakesOver::Always => {
+            Err(Reason::LongRuns)
+        }
+        _ => Ok(()),
+    }
+}

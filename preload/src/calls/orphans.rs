@@ -1,0 +1,109 @@
+//! Staged requests that the program has freed while they were active. The MPI still uses their stages, so the real
+//! requests are kept until they are complete.
+//!
+//! A program learns from some later message that such a receive has arrived. So while there is one, every call in the
+//! table looks at it before it returns.
+
+use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::point::Status;
+use super::requests::{Chain, Entry, Pending};
+use super::{HAS_ENDED, Mpi, open_gate, shut_gate};
+use crate::host::host;
+use crate::words::Handle;
+use crate::{locked, queries};
+
+struct Orphans {
+    entries: Chain,
+    length: usize,
+    /// Sends are in no hurry, so they are looked at each time their number has doubled.
+    next_look: usize,
+}
+
+static ORPHANS: Mutex<Orphans> = Mutex::new(Orphans { entries: Chain::EMPTY, length: 0, next_look: 0 });
+/// It changes only under that lock.
+static RECEIVES: AtomicUsize = AtomicUsize::new(0);
+
+pub fn adopt(mpi: Mpi, entry: Entry) {
+    let mut orphans = locked(&ORPHANS);
+    if entry.awaits_data() {
+        RECEIVES.fetch_add(1, Relaxed);
+        shut_gate();
+    }
+    orphans.entries.push(entry);
+    orphans.length += 1;
+    let is_due = orphans.length >= orphans.next_look;
+    drop(orphans);
+    if is_due {
+        sweep(mpi, |_| Patience::Keep);
+    }
+}
+
+#[inline(always)]
+pub fn deliver(mpi: Mpi) {
+    if RECEIVES.load(Relaxed) > 0 {
+        sweep(mpi, |_| Patience::Keep);
+    }
+}
+
+/// `MPI_Comm_disconnect` waits until the communicator has no requests.
+pub fn wait_for(mpi: Mpi, comm: Handle) {
+    sweep(mpi, |pending| if pending.comm == comm { Patience::Wait } else { Patience::Keep });
+}
+
+/// For the end of the MPI, or of one of its sessions.
+pub fn end(mpi: Mpi) {
+    sweep(mpi, |_| Patience::Abandon);
+    HAS_ENDED.store(true, Relaxed);
+}
+
+/// What becomes of a request that is not complete.
+#[derive(PartialEq)]
+enum Patience {
+    Keep,
+    Wait,
+    Abandon,
+}
+
+/// The lock is not held meanwhile, because the MPI's progress may come back into this library.
+#[cold]
+fn sweep(mpi: Mpi, patience: impl Fn(&Pending) -> Patience) {
+    let mut entries = std::mem::take(&mut locked(&ORPHANS).entries);
+    while let Some(mut entry) = entries.pop() {
+        let (awaited_data, patience) = (entry.awaits_data(), patience(&entry));
+        while !poll(mpi, &mut entry) && patience == Patience::Wait {}
+        if entry.is_active && patience == Patience::Keep {
+            locked(&ORPHANS).entries.push(entry);
+            continue;
+        }
+        // SAFETY: the program has given the request up.
+        let _ = mpi.abi.with_variable(entry.request, |request| unsafe { queries::request_free(request) });
+        if entry.is_active {
+            // The MPI may go on using the stage.
+            std::mem::forget(entry);
+        }
+        let mut orphans = locked(&ORPHANS);
+        orphans.length -= 1;
+        if awaited_data && RECEIVES.fetch_sub(1, Relaxed) == 1 {
+            open_gate(host());
+        }
+    }
+    let mut orphans = locked(&ORPHANS);
+    orphans.next_look = 2 * orphans.length;
+}
+
+/// Finishes the request if it is complete, and says whether it was.
+fn poll(mpi: Mpi, pending: &mut Pending) -> bool {
+    let (mut status, mut is_complete) = (Status::uninit(), 0);
+    let status = status.as_mut_ptr().cast();
+    // SAFETY: the request is alive. The program must keep the buffer of a freed request until that is complete.
+    unsafe {
+        let code = queries::request_status(pending.request, &mut is_complete, status).err().unwrap_or(0);
+        if is_complete != 0 || code != 0 {
+            let _ = pending.finish(mpi, code, status);
+        }
+    }
+    !pending.is_active
+}

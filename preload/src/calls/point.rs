@@ -1,0 +1,162 @@
+//! Sends and receives. A staged message goes as `MPI_PACKED`, which matches any type on the other rank.
+//!
+//! Every function here needs the arguments of a call. `real` makes that call with other data in their place.
+
+use std::ffi::c_int;
+use std::mem::MaybeUninit;
+
+use dtpack::Direction;
+
+use super::Mpi;
+use super::requests::{self, Pending};
+use super::stage::Stage;
+use crate::queries::{self, Outcome, outcome};
+use crate::report::Reason;
+use crate::types::{Data, Typed};
+use crate::words::Handle;
+
+/// The uses that a persistent request counts as, since it is made to be started often.
+const PERSISTENT_USES: usize = 64;
+
+/// Room for a status of any MPI.
+pub type Status = MaybeUninit<[c_int; 8]>;
+
+/// One half of a call.
+#[derive(Clone, Copy)]
+pub struct Message {
+    pub data: Data,
+    pub peer: c_int,
+    pub comm: Handle,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Start {
+    AtOnce,
+    Persistent,
+}
+
+impl Mpi {
+    /// A matched receive, which names no communicator.
+    pub unsafe fn matched(self, data: Data, message: *const Handle) -> Message {
+        let (mut has_world, calls) = (0, self.calls);
+        // SAFETY: a message that is not null is the call's, and the query may be made at any time.
+        let has_data = unsafe {
+            !message.is_null()
+                && self.abi.handles(message).handle(0) != calls.message_no_proc
+                && queries::initialized(&mut has_world).is_ok()
+        };
+        Message {
+            data,
+            peer: 0,
+            comm: if has_data && has_world != 0 { calls.comm_self } else { calls.comm_null },
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn staged<'t>(self, message: Message, times: usize) -> Outcome<Option<(Typed<'t>, Stage)>> {
+        if message.peer == self.abi.proc_null {
+            return Ok(None);
+        }
+        // SAFETY: the type outlives the call.
+        let typed = unsafe { self.scattered(message.data, message.comm, times) }?;
+        Ok(typed.and_then(|typed| Some((typed, Stage::for_items(typed)?))))
+    }
+
+    /// The stage must have room for the items, which must be readable.
+    #[inline(always)]
+    pub unsafe fn pack(self, typed: Typed, stage: &Stage) -> Outcome {
+        // SAFETY: the caller's promise.
+        unsafe { typed.transfer(Direction::Pack, 0, stage.start(), typed.bytes) }.ok_or(self.abi.other_error)
+    }
+
+    pub fn has_class(self, code: c_int, expected: c_int) -> bool {
+        let mut class = 0;
+        // SAFETY: the code came from the MPI.
+        unsafe { queries::error_class(code, &mut class) }.is_ok() && class == expected
+    }
+
+    /// Unpacks what a receive that ended with `code` and `status` has put in `stage`.
+    #[inline]
+    pub unsafe fn unpack_arrived(
+        self,
+        typed: Typed,
+        stage: &Stage,
+        code: c_int,
+        status: *const c_int,
+    ) -> Outcome {
+        if code != 0 && !self.has_class(code, self.calls.truncated) {
+            return Ok(());
+        }
+        let mut arrived = 0;
+        // SAFETY: the MPI has written the status and that many bytes.
+        unsafe {
+            queries::received_count(status, self.calls.packed, &mut arrived)?;
+            match typed.bytes.min(arrived.max(0) as usize) {
+                0 => Ok(()),
+                length => {
+                    typed.transfer(Direction::Unpack, 0, stage.start(), length).ok_or(self.abi.other_error)
+                }
+            }
+        }
+    }
+
+    pub unsafe fn send(self, message: Message, real: &mut dyn FnMut(Data) -> Outcome) -> Outcome {
+        // SAFETY: see the module.
+        unsafe {
+            let Some((typed, stage)) = self.staged(message, 1)? else { return real(message.data) };
+            self.pack(typed, &stage)?;
+            real(stage.data(typed.bytes, self.calls.packed))
+        }
+    }
+
+    /// With `replaces`, the call first sends the same buffer.
+    pub unsafe fn receive(
+        self,
+        message: Message,
+        replaces: bool,
+        status: *mut c_int,
+        real: &mut dyn FnMut(Data, *mut c_int) -> Outcome,
+    ) -> Outcome {
+        // SAFETY: see the module.
+        unsafe {
+            let Some((typed, stage)) = self.staged(message, 1)? else { return real(message.data, status) };
+            let mut own = Status::uninit();
+            let status =
+                if status.addr() == self.calls.status_ignore { own.as_mut_ptr().cast() } else { status };
+            if replaces {
+                self.pack(typed, &stage)?;
+            }
+            let received = real(stage.data(typed.bytes, self.calls.packed), status);
+            received.and(self.unpack_arrived(typed, &stage, received.err().unwrap_or(0), status))
+        }
+    }
+
+    /// A nonblocking or persistent send or receive, whose stage then waits for the request.
+    pub unsafe fn post(
+        self,
+        (direction, start): (Direction, Start),
+        message: Message,
+        request: *const Handle,
+        real: &mut dyn FnMut(Data) -> c_int,
+    ) -> Outcome {
+        // SAFETY: see the module. The standard keeps the buffer valid while the request is active.
+        unsafe {
+            let times = if start == Start::Persistent { PERSISTENT_USES } else { 1 };
+            let Some((typed, stage)) = self.staged(message, times)? else {
+                return outcome(real(message.data));
+            };
+            let data = stage.data(typed.bytes, self.calls.packed);
+            let Some(mut pending) = Pending::new(typed, stage, direction, self.abi.handle(message.comm))
+            else {
+                return outcome(typed.pass_on(Reason::NoMemory).unwrap_or_else(|| real(message.data)));
+            };
+            if start == Start::AtOnce {
+                pending.start(self)?;
+            }
+            outcome(real(data))?;
+            pending.request = self.abi.handles(request).handle(0);
+            requests::add(pending);
+        }
+        Ok(())
+    }
+}
