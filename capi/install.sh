@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds libyaksa and installs it under $DESTDIR$PREFIX. See docs/c-library.md.
+# Builds libyaksa and libdtpack_preload, and installs them under $DESTDIR$PREFIX. See docs/mpi.md.
 set -euo pipefail
 
 usage() { echo "usage: [DESTDIR=DIR] $0 [--target TRIPLE] PREFIX"; }
@@ -28,9 +28,9 @@ prefix=${prefix%/}
 root=${DESTDIR-}$prefix
 
 # Cargo's report says where the output went, whatever its settings.
-report=$("${cargo[@]}" build --release --locked --manifest-path "$repository/capi/Cargo.toml" \
-  --message-format json-render-diagnostics)
-built() { tr '"' '\n' <<<"$report" | sed -n "/\/libyaksa\.$1\$/p"; }
+report=$("${cargo[@]}" build --release --locked --manifest-path "$repository/Cargo.toml" \
+  --package dtpack-capi --package dtpack-preload --message-format json-render-diagnostics)
+built() { tr '"' '\n' <<<"$report" | sed -n "/\/lib${2-yaksa}\.$1\$/p"; }
 archive=$(built a)
 if [[ $(built so) ]]; then
   extension=so versioned=libyaksa.so.0
@@ -46,6 +46,8 @@ install -d "$root/include" "$root/lib/pkgconfig"
 install -m 644 "$repository"/capi/include/*.h "$root/include"
 install -m 644 "$archive" "$root/lib"
 install -m 755 "$(built $extension)" "$root/lib/$versioned"
+# Preloading works only on Linux.
+[[ $extension != so ]] || install -m 755 "$(built so dtpack_preload)" "$root/lib"
 ln -sf "$versioned" "$root/lib/libyaksa.$extension"
 cat >"$root/lib/pkgconfig/yaksa.pc" <<END
 prefix=${prefix// /\\ }

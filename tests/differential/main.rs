@@ -1,31 +1,15 @@
 //! Compares dtpack with real MPI libraries on random types. `run` builds the peers and starts this.
 
-mod faults;
 mod peer;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use dtpack::{BoundsPolicy, Dialect, Element};
-use dtpack_oracle::{Case, Domain, Entry, Family, Spec, Typemap, bounds_of, cases, for_all};
-use faults::{Fault, Question};
+use dtpack_oracle::mpi::faults::{self, Fault, Question};
+use dtpack_oracle::mpi::{ELEMENTS, FAMILIES};
+use dtpack_oracle::{Case, Domain, Entry, Spec, Typemap, bounds_of, cases, for_all};
 use peer::Peer;
-
-#[rustfmt::skip]
-const ELEMENTS: &[Element] = {
-    use Element::*;
-    &[
-        I8, Byte, Bool, Char, SChar, UChar, WChar, I16, I32, I64, U8, U16, U32, U64, Long, ULong, Isize, F32,
-        F64, LongDouble, C64, C128, ComplexLongDouble, ShortInt, IntInt, LongInt, FloatInt, DoubleInt,
-        LongDoubleInt,
-    ]
-};
-
-/// Far displacements do not fit the `int`s of MPI's constructors.
-const FAMILIES: &[Family] = {
-    use Family::*;
-    &[Tree, Tree, Tree, Tree, Array, Array, Strided, Records, List, Runs, Loops, Transpose, Nested, BigStruct]
-};
 
 #[test]
 #[ignore = "needs Open MPI: use tests/differential/run"]

@@ -4,8 +4,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use dtpack::{Constructor, Distribution, Order};
-use dtpack_oracle::{Bounds, Case, Spec};
+use dtpack_oracle::{Bounds, Case, Spec, mpi};
 
 pub struct Peer {
     process: Child,
@@ -39,10 +38,7 @@ impl Peer {
     /// The numbers on the first line of the answer. An error means that the library gave up.
     fn ask(&mut self, spec: &Spec, question: &[u8]) -> io::Result<Vec<i64>> {
         let requests = self.process.stdin.as_mut().unwrap();
-        let mut places = 0..;
-        spec.try_fold(|_, call| {
-            requests.write_all(request(call).as_bytes()).map(|()| places.next().unwrap())
-        })?;
+        requests.write_all(mpi::constructors(spec).as_bytes())?;
         requests.write_all(question)?;
         let mut line = String::new();
         self.answers.read_line(&mut line)?;
@@ -55,46 +51,4 @@ impl Drop for Peer {
         // Waiting closes the peer's input, which ends it.
         self.process.wait().unwrap();
     }
-}
-
-fn list(numbers: impl IntoIterator<Item = i64>) -> String {
-    let words: Vec<_> = numbers.into_iter().map(|number| number.to_string()).collect();
-    format!("{} {}", words.len(), words.join(" "))
-}
-
-fn request(call: Constructor<i64>) -> String {
-    use Constructor::*;
-    let fortran = |order| u8::from(order == Order::Fortran);
-    let line = match call {
-        Basic(element) => element.to_string(),
-        Contig { count, child } => format!("contig {count} {child}"),
-        Vector { count, block, stride, child } => format!("vector {count} {block} {stride} {child}"),
-        Hvector { count, block, stride, child } => format!("hvector {count} {block} {stride} {child}"),
-        Indexed { blocks, displacements: at, child } => {
-            format!("indexed {} {} {child}", list(blocks), list(at))
-        }
-        Hindexed { blocks, displacements: at, child } => {
-            format!("hindexed {} {} {child}", list(blocks), list(at))
-        }
-        IndexedBlock { block, displacements: at, child } => format!("blkindx {block} {} {child}", list(at)),
-        HindexedBlock { block, displacements: at, child } => format!("blkhindx {block} {} {child}", list(at)),
-        Struct { blocks, displacements: at, children } => {
-            format!("struct {} {} {}", list(blocks), list(at), list(children))
-        }
-        Resized { lb, extent, child } => format!("resized {lb} {extent} {child}"),
-        Subarray { order, sizes, subsizes, starts, child } => {
-            format!("subarray {} {} {child}", fortran(order), [sizes, subsizes, starts].map(list).join(" "))
-        }
-        Darray { order, sizes, distributions, grid, rank, child } => {
-            let coded = distributions.into_iter().map(|distribution| match distribution {
-                Distribution::Undistributed => (0, 0),
-                Distribution::Block(length) => (1, length.unwrap_or(0)),
-                Distribution::Cyclic(length) => (2, length.unwrap_or(0)),
-            });
-            let (kinds, lengths) = coded.unzip();
-            let lists = [sizes, kinds, lengths, grid].map(list).join(" ");
-            format!("darray {} {lists} {rank} {child}", fortran(order))
-        }
-    };
-    line + "\n"
 }

@@ -10,6 +10,7 @@ mod external32;
 pub mod fuzz;
 mod generate;
 mod guarded;
+pub mod mpi;
 mod property;
 pub mod spec;
 mod typemap;

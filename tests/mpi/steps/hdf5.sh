@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Parallel HDF5 on our MPICH: Debian's, and conda-forge's much newer one.
+# Parallel HDF5: Debian's, and conda-forge's much newer one.
 
 run_hdf5_programs() {
   local origin=$1 program
@@ -13,7 +13,8 @@ run_hdf5_programs() {
 }
 
 step_hdf5() {
-  use_mpich ch3
+  use_mpi ch3
   run_hdf5_programs debian
-  run_hdf5_programs conda
+  # conda-forge builds it for Open MPI 5.
+  [[ $MPI == openmpi-4* ]] || run_hdf5_programs conda
 }

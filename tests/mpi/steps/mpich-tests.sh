@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# MPICH's own tests. ch3 and ch4 share an ABI, so one build of the tests serves both.
+# MPICH's own tests on libyaksa. ch3 and ch4 share an ABI, so one build of the tests serves both.
 
 configure_mpich_tests() {
   local arch=$1 options=()
@@ -55,6 +55,7 @@ step_mpich_ch3() { run_mpich_tests ch3; }
 step_mpich_ch4() { run_mpich_tests ch4; }
 
 step_crashes() {
+  [[ $MPI == libyaksa ]] || { run_installed_crash_tests; return; }
   (run_crash_tests ch3)
   (run_crash_tests ch4)
 }

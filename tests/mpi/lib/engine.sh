@@ -14,12 +14,12 @@ build_yaksa() {
   make -j"$JOBS" install
 }
 
+# install_dtpack ARCH: once a run, so that the libraries always match the working tree.
 install_dtpack() {
-  local arch=$1 prefix=$2 target=()
-  [[ $arch == x86_64 ]] || target=(--target i686-unknown-linux-gnu)
-  # Once a run, so that the library always matches the working tree.
+  local arch=$1 target=()
+  [[ $arch == x86_64 ]] || target=(--target "$arch")
   [[ ! -e $RUN_DIR/dtpack-$arch-installed ]] || return 0
-  (in_folder "$REPOSITORY" capi/install.sh "${target[@]}" "$prefix") >&2
+  (in_folder "$REPOSITORY" capi/install.sh "${target[@]}" "$CACHE/dtpack-$arch") >&2
   touch "$RUN_DIR/dtpack-$arch-installed"
 }
 
@@ -37,7 +37,7 @@ select_engine() {
   case $engine in
     dtpack)
       ENGINE_PREFIX=$CACHE/dtpack-$arch
-      install_dtpack "$arch" "$ENGINE_PREFIX"
+      install_dtpack "$arch"
       ;;
     yaksa)
       ENGINE_PREFIX=$CACHE/yaksa-$arch

@@ -2,12 +2,12 @@
 # Types created, used and freed on several threads at once.
 
 run_background_threads() {
-  use_mpich "$1"
+  use_mpi "$1"
   compile_program background-threads "$HERE/programs/background-threads.c" -pthread
   run_mpi_case verified 2 ./background-threads
 }
 
 step_threads() {
   (run_background_threads ch3)
-  (run_background_threads ch4)
+  [[ $MPI != libyaksa ]] || (run_background_threads ch4)
 }

@@ -1,9 +1,12 @@
 //! Where each peer is known to differ. A question is not put to a peer about a type that has such a trait.
 
 use dtpack::{Constructor, Datatype, Distribution, Element};
-use dtpack_oracle::{Case, Spec, Typemap};
 
+use crate::{Case, Spec, Typemap};
+
+/// What a peer is asked about a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs, reason = "the names say it")]
 pub enum Question {
     Bounds,
     Pack,
@@ -11,10 +14,13 @@ pub enum Question {
 }
 
 impl Question {
+    /// Every question, in order.
     pub const ALL: [Self; 3] = [Self::Bounds, Self::Pack, Self::External32];
 }
 
+/// One way in which a peer differs.
 pub struct Fault {
+    /// The difference, in words.
     pub what: &'static str,
     /// The first question that goes wrong; the later ones depend on it.
     pub from: Question,
@@ -25,6 +31,7 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// Whether the answer about this case may be wrong.
     pub fn spoils(&self, question: Question, case: &Case) -> bool {
         let count = if self.from == Question::Bounds { 1 } else { case.count };
         question >= self.from && within(&Datatype::contig(count, &case.datatype()).unwrap(), &self.in_call)
@@ -58,6 +65,7 @@ const WIDE_CHARACTERS: Fault = Fault {
     in_call: |t| t.elements().any(|element| element == Element::WChar),
 };
 
+/// Those of Open MPI 5.0.
 pub const OPEN_MPI: &[Fault] = &[
     Fault {
         what: "a type without data is refused, or has the wrong bounds and moves its parent's",
@@ -98,6 +106,7 @@ pub const OPEN_MPI: &[Fault] = &[
     WIDE_CHARACTERS,
 ];
 
+/// Those of MPICH 5.0.
 pub const MPICH: &[Fault] = &[
     Fault {
         what: "arrays are built from other calls, so one without data has other bounds than Yaksa's own",

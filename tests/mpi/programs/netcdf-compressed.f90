@@ -1,46 +1,34 @@
-! Four ranks write a compressed 4-D variable collectively, a time step at once, and read it back split another way.
+! Two or four ranks write a compressed 4-D variable collectively, a time step at once, and read it back split another way.
 
-! MPICH is built without its Fortran bindings. Its C handles are integers, and the same ones that Fortran uses.
-module mpich_from_c
-  use, intrinsic :: iso_c_binding, only: c_int, c_ptr
+! Not every MPI here has Fortran bindings for this compiler, so netcdf-job.c starts and ends the job.
+module job
+  use, intrinsic :: iso_c_binding, only: c_int
   implicit none
-  integer(c_int), parameter :: comm_world = int(z'44000000'), info_null = int(z'1c000000')
   interface
-    integer(c_int) function mpi_init(argc, argv) bind(c, name='MPI_Init')
+    subroutine start_job(comm, info, rank, ranks) bind(c)
       import
-      type(c_ptr), value :: argc, argv
-    end function
-    integer(c_int) function mpi_comm_rank(comm, rank) bind(c, name='MPI_Comm_rank')
-      import
-      integer(c_int), value :: comm
-      integer(c_int), intent(out) :: rank
-    end function
-    integer(c_int) function mpi_barrier(comm) bind(c, name='MPI_Barrier')
-      import
-      integer(c_int), value :: comm
-    end function
-    integer(c_int) function mpi_finalize() bind(c, name='MPI_Finalize')
-      import
-    end function
+      integer(c_int), intent(out) :: comm, info, rank, ranks
+    end subroutine
+    subroutine wait_for_all_ranks() bind(c)
+    end subroutine
+    subroutine end_job() bind(c)
+    end subroutine
   end interface
 end module
 
 program netcdf_compressed
-  use, intrinsic :: iso_c_binding, only: c_null_ptr
-  use mpich_from_c
+  use job
   use netcdf
   implicit none
-  integer, parameter :: ranks = 4, nx = 180, ny = 120, nz = 16, steps = 6, deflate_level = 2
+  integer, parameter :: nx = 180, ny = 120, nz = 16, steps = 6, deflate_level = 2
   character(*), parameter :: file_name = 'compressed.nc', variable_name = 'field'
-  integer :: rank
+  integer :: comm_world, info_null, rank, ranks
 
-  call check(mpi_init(c_null_ptr, c_null_ptr))
-  call check(mpi_comm_rank(comm_world, rank))
+  call start_job(comm_world, info_null, rank, ranks)
   call write_file()
-  call check(mpi_barrier(comm_world))
+  call wait_for_all_ranks()
   call verify_serially_and_collectively()
-  call check(mpi_finalize())
-  if (rank == 0) print '(a)', 'verified'
+  call end_job()
 
 contains
 
@@ -72,7 +60,7 @@ contains
                             chunksizes=[40, 25, 4, 1], shuffle=.true., deflate_level=deflate_level))
     call check(nf90_enddef(file))
     call check(nf90_var_par_access(file, variable, nf90_collective))
-    count = [nx/2, ny/2, nz, 1]
+    count = [nx/2, 2*ny/ranks, nz, 1]
     do step = 1, steps
       start = [1 + mod(rank, 2)*count(1), 1 + rank/2*count(2), 1, step]
       call check(nf90_put_var(file, variable, values_of(start, count), start, count))

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The cache of everything fetched or built.
 
-CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/dtpack-mpich
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/dtpack-mpi
 
 # cached NAME COMMAND...: runs `COMMAND... $CACHE/NAME` in an empty scratch folder, unless it has succeeded before.
 cached() {

@@ -2,7 +2,7 @@
 # Yaksa's own test lists, compiled against the engine's header. The stream list is left out: it needs a GPU.
 
 YAKSA_LISTS=(simple/testlist.gen {pack,iov,flatten}/testlist{,.threads}.gen pack/testlist.blocking.gen)
-YAKSA_DIVISOR=${DTPACK_MPICH_DIVISOR:-8}
+YAKSA_DIVISOR=${DTPACK_MPI_DIVISOR:-8}
 
 # Stands in for the header that Yaksa's configure writes; the tests take only alignments from it.
 write_yaksa_config() {

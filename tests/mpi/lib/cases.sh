@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Running a step's cases and counting their outcomes. A step runs in a folder of its own, which holds its logs.
 
-CASE_SECONDS=${DTPACK_MPICH_TIMEOUT:-600}
+CASE_SECONDS=${DTPACK_MPI_TIMEOUT:-600}
 
 record_pass() { echo "$1" >>passed; }
 
@@ -33,23 +33,29 @@ run_case() {
   fi
 }
 
+wait_for_a_core() {
+  while (($(jobs -pr | wc -l) >= JOBS)); do wait -n || true; done
+}
+
 # Like run_case, with one case on each core. End the series with `wait`.
 run_case_in_parallel() {
-  while (($(jobs -pr | wc -l) >= JOBS)); do wait -n || true; done
+  wait_for_a_core
   run_case "$@" &
 }
 
-# run_mpi_case EXPECTED RANKS PROGRAM [ARGUMENT...]
+# run_mpi_case EXPECTED RANKS PROGRAM [ARGUMENT...]: on an installed MPI, without the library and with it.
 run_mpi_case() {
   local expected=$1 ranks=$2 program=$3
   shift 3
-  require_mpich_and_engine_loaded "$program"
-  run_case "$MPICH_FLAVOUR -n $ranks ${program##*/}${*:+ $*}" "$expected" mpiexec -n "$ranks" "$program" "$@"
+  [[ $MPI != libyaksa ]] || require_mpich_and_engine_loaded "$program"
+  run_case "${MPICH_FLAVOUR-plain} -n $ranks ${program##*/}${*:+ $*}" "$expected" mpiexec -n "$ranks" "$program" "$@"
+  [[ $MPI == libyaksa ]] || run_preloaded_case all "$expected" "$ranks" "$program" "$@"
 }
 
 # Runs the function step_NAME, prints the step's summary line and sets STEP_PASSED.
 run_step() {
-  local step=$1 folder=$RUN_DIR/$1 start=$SECONDS passed failed remark='' verdict=FAILED
+  local step=$1 folder=$RUN_DIR/$MPI-$1 start=$SECONDS passed failed taken remark='' verdict=FAILED
+  STEP=$step
   rm -rf "$folder"
   mkdir "$folder"
   touch "$folder"/{passed,failed}
@@ -57,8 +63,13 @@ run_step() {
   passed=$(wc -l <"$folder/passed")
   failed=$(wc -l <"$folder/failed")
   [[ ! -e $folder/remark ]] || remark="; $(<"$folder/remark")"
+  [[ ! -e $folder/broken ]] || remark+="; $(wc -l <"$folder/broken") fail without the library too"
+  if [[ -e $folder/taken ]]; then
+    taken=$(awk '{sum += $1} END {printf "%.0f", sum}' "$folder/taken")
+    remark+="; $taken bytes taken over"
+  fi
   ((STATUS == 0)) || remark+="; stopped by an error"
-  STEP_PASSED=$((STATUS == 0 && passed > 0 && failed == 0))
+  STEP_PASSED=$((STATUS == 0 && passed > 0 && failed == 0 && ${taken-1} > 0))
   ((!STEP_PASSED)) || verdict=ok
-  printf '%-6s %-16s %d passed, %d failed%s (%d s)\n' "$verdict" "$step" "$passed" "$failed" "$remark" $((SECONDS - start))
+  printf '%-6s %-26s %d passed, %d failed%s (%d s)\n' "$verdict" "$MPI:$step" "$passed" "$failed" "$remark" $((SECONDS - start))
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The three builds of MPICH. Each is configured against dtpack, with the recipe of docs/mpich.md.
+# The three builds of MPICH. Each is configured against dtpack, with the recipe of docs/mpi.md.
 
 arch_of_mpich() {
   if [[ $1 == ch3-i686 ]]; then echo i686; else echo x86_64; fi
@@ -30,7 +30,7 @@ build_mpich() {
 
 # use_mpich ch3|ch4|ch3-i686: puts that MPICH first on the search paths, on the chosen engine.
 use_mpich() {
-  MPICH_FLAVOUR=$1
+  MPICH_FLAVOUR=$1 ARCH=$(arch_of_mpich "$1")
   MPICH_PREFIX=$CACHE/mpich-$1
   select_engine "$ENGINE" "$(arch_of_mpich "$1")"
   unset LD_LIBRARY_PATH

@@ -1,8 +1,10 @@
 # shellcheck shell=bash
-# mpi4py's tests. Some fail on any MPICH without Fortran, so the engine is judged against real Yaksa.
+# mpi4py's tests. Some fail on some MPIs, so dtpack is judged against a control: real Yaksa, or the plain MPI.
 
 MPI4PY_VERSION=4.1.2
-MPI4PY_MODULES=(test_pack test_datatype test_util_dtlib test_io)
+MPI4PY_ON_LIBYAKSA=(test_pack test_datatype test_util_dtlib test_io)
+MPI4PY_PRELOADED=(test_{pack,datatype,util_dtlib,util_pkl5,io,rma,msgspec,request,grequest,threads,session}
+  test_p2p_{buf,buf_matched,obj} test_cco_{buf,vec,ngh_buf})
 
 install_mpi4py() {
   local prefix=$1
@@ -22,16 +24,27 @@ require_mpi4py_on_engine() {
   done
 }
 
-# Leaves each rank's report in FOLDER/MODULE.RANK. Failed tests give a non-zero status, so the reports decide.
+# run_mpi4py_modules engine|control: leaves each rank's report in that folder, as MODULE.RANK. Failed tests give a
+# non-zero status, so the reports decide.
 run_mpi4py_modules() {
-  local ENGINE=$1 folder=$2 module
-  use_mpich ch3
-  export MPI4PY_LIBMPI=$MPICH_PREFIX/lib/libmpi.so.12
-  require_mpi4py_on_engine
+  local folder=$1 ENGINE=$ENGINE module tests=("$CACHE/mpi4py/venv/bin/python" "$CACHE/mpi4py/test/main.py" --no-builddir)
+  [[ $folder == engine ]] || ENGINE=yaksa
+  use_mpi ch3
   mkdir "$folder"
+  if [[ $MPI == libyaksa ]]; then
+    export MPI4PY_LIBMPI=$MPICH_PREFIX/lib/libmpi.so.12
+    require_mpi4py_on_engine
+    for module in "${MPI4PY_MODULES[@]}"; do
+      with_timeout mpiexec -n 2 -errfile-pattern "$folder/$module.%r" "${tests[@]}" "$module" >"$folder/$module.out" || true
+    done
+    return
+  fi
+  export MPI4PY_LIBMPI=libmpi.so.12
+  [[ $FAMILY != openmpi ]] || MPI4PY_LIBMPI=libmpi.so.40
   for module in "${MPI4PY_MODULES[@]}"; do
-    with_timeout mpiexec -n 2 -errfile-pattern "$folder/$module.%r" \
-      "$CACHE/mpi4py/venv/bin/python" "$CACHE/mpi4py/test/main.py" --no-builddir "$module" >"$folder/$module.out" || true
+    RANK_ERRORS=$folder/$module with_dtpack "$([[ $folder == engine ]] && echo all || echo none)" \
+      with_timeout mpiexec -n 2 "${tests[@]}" "$module" >"$folder/$module.out" 2>&1 || true
+    [[ $folder == control ]] || count_work "$folder/$module".[01]
   done
 }
 
@@ -44,14 +57,18 @@ mpi4py_tests_skipped() { sed -nE 's/^(OK|FAILED) .*skipped=([0-9]+).*/\2/p' "$1"
 compare_mpi4py_report() {
   local name=$1 report=engine/$1 control=control/$1 new_failures
   touch "$report"
-  [[ $(mpi4py_tests_run "$control") -gt 0 ]] || die "the control run did not finish, see $PWD/$control"
+  if [[ ! $(mpi4py_tests_run "$control") ]]; then
+    [[ $MPI != libyaksa ]] || die "the control run did not finish, see $PWD/$control"
+    echo "$name" >>broken
+    return
+  fi
   new_failures=$(comm -23 <(mpi4py_failures "$report") <(mpi4py_failures "$control") | wc -l)
   if [[ $(mpi4py_tests_run "$report") != "$(mpi4py_tests_run "$control")" ]]; then
     record_failure "$name" "did not run to the end, see $PWD/$report"
   elif [[ $(mpi4py_tests_skipped "$report") -gt $(mpi4py_tests_skipped "$control") ]]; then
-    record_failure "$name" "skipped tests that Yaksa runs, see $PWD/$report"
+    record_failure "$name" "skipped tests that the control runs, see $PWD/$report"
   elif ((new_failures > 0)); then
-    record_failure "$name" "$new_failures failures that Yaksa does not have, see $PWD/$report"
+    record_failure "$name" "$new_failures failures that the control does not have, see $PWD/$report"
   else
     record_pass "$name"
   fi
@@ -65,15 +82,16 @@ describe_mpi4py_totals() {
     failures=$((failures + $(mpi4py_failures "engine/$module.0" | wc -l)))
     control_failures=$((control_failures + $(mpi4py_failures "control/$module.0" | wc -l)))
   done
-  echo "a rank has $tests tests, $skipped skipped by mpi4py, $failures failing subtests (Yaksa: $control_failures)"
+  echo "a rank has $tests tests, $skipped skipped by mpi4py, $failures failing subtests (the control: $control_failures)"
 }
 
 step_mpi4py() {
-  local module
+  local module MPI4PY_MODULES=("${MPI4PY_PRELOADED[@]}")
+  [[ $MPI != libyaksa ]] || MPI4PY_MODULES=("${MPI4PY_ON_LIBYAKSA[@]}")
   need_packages python3-venv
   cached mpi4py install_mpi4py
-  (run_mpi4py_modules "$ENGINE" engine)
-  (run_mpi4py_modules yaksa control)
+  (run_mpi4py_modules engine)
+  (run_mpi4py_modules control)
   for module in "${MPI4PY_MODULES[@]}"; do
     compare_mpi4py_report "$module.0"
     compare_mpi4py_report "$module.1"

@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# ScaLAPACK's testers as Debian builds them: Fortran, with a new type for each message.
+
+SCALAPACK_TESTERS=(xdlu xdllt xdqr xdinv xdtrd xdls xzlu xcbrd xshrd PBLAS/dpb2tst PBLAS/zpb3tst)
+
+has_no_failed_check() {
+  grep -aqE 'END OF TESTS|End of Tests' "$1" && ! grep -aqE 'FAILED|[1-9][0-9]* tests completed and failed|\*\*\* ERROR' "$1"
+}
+
+step_scalapack() {
+  local tester folder
+  use_installed "$MPI"
+  need_packages scalapack-mpi-test
+  folder=/usr/lib/x86_64-linux-gnu/scalapack/$FAMILY-tests
+  ln -s /usr/share/scalapack/{,PBLAS/}*.dat .
+  for tester in "${SCALAPACK_TESTERS[@]}"; do
+    OPENBLAS_NUM_THREADS=1 run_foreign_case "$tester" has_no_failed_check 4 "$folder/$tester"
+  done
+}
