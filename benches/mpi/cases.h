@@ -14,6 +14,7 @@ void time_halo_exchange(int edge);
 void time_transpose(int order);
 /* The element is MPI_INT or MPI_DOUBLE. */
 void time_accumulate(const char *name, MPI_Datatype element, size_t bytes);
+void time_particle_steps(int particles);
 void time_hdf5_write(int edge);
 
 #endif

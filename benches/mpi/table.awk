@@ -1,4 +1,4 @@
-# Makes a Markdown table of the best timings in two files: the control's, then the engine's.
+# Makes a Markdown table of the best timings in two files: the control's, then dtpack's.
 BEGIN { FS = "\t" }
 
 FNR == 1 { file++ }
@@ -10,7 +10,7 @@ NF == 3 {
 }
 
 END {
-  print "| Operation | KiB a rank | Yaksa (µs) | " engine " (µs) | Speed-up |"
+  print "| Operation | KiB a rank | " control " (µs) | dtpack (µs) | Speed-up |"
   print "| --- | ---: | ---: | ---: | ---: |"
   for (i = 1; i <= cases; i++) {
     key = keys[i]

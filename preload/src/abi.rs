@@ -34,7 +34,8 @@ pub struct CallAbi {
     pub message_no_proc: Handle,
     pub status_ignore: usize,
     pub status_ints: usize,
-    /// The place of `MPI_ERROR` among those.
+    /// The places of `MPI_SOURCE` and `MPI_ERROR` among those.
+    pub status_source: usize,
     pub status_error: usize,
     pub truncated: c_int,
     pub in_status: c_int,
@@ -106,7 +107,7 @@ pub static MPICH: Abi = Abi {
 pub static MPICH_CALLS: CallAbi = CallAbi {
     predefined: (0xfc00_0000, 0x4c00_0000), packed: Handle(0x4c00_010f), comm_null: Handle(0x0400_0000),
     comm_self: Handle(0x4400_0001), request_null: Handle(0x2c00_0000), message_no_proc: Handle(0x6c00_0000),
-    status_ignore: 1, status_ints: 5, status_error: 4, truncated: 14, in_status: 17, no_memory: 34,
+    status_ignore: 1, status_ints: 5, status_source: 2, status_error: 4, truncated: 14, in_status: 17, no_memory: 34,
 };
 
 /// The ABI of the MPI 5 standard.
@@ -125,8 +126,8 @@ pub static STANDARD: Abi = Abi {
 #[rustfmt::skip]
 pub static STANDARD_CALLS: CallAbi = CallAbi {
     predefined: (!0x1ff, 0x200), packed: Handle(0x207), comm_null: Handle(0x100), comm_self: Handle(0x102),
-    request_null: Handle(0x180), message_no_proc: Handle(0x129), status_ignore: 0, status_ints: 8, status_error: 2,
-    truncated: 15, in_status: 19, no_memory: 39,
+    request_null: Handle(0x180), message_no_proc: Handle(0x129), status_ignore: 0, status_ints: 8, status_source: 0,
+    status_error: 2, truncated: 15, in_status: 19, no_memory: 39,
 };
 
 #[rustfmt::skip]

@@ -5,12 +5,26 @@ use std::ffi::{c_char, c_int, c_void};
 use crate::loader::Symbol;
 use crate::words::Handle;
 
-/// An MPI's error code, unless it is `MPI_SUCCESS`.
+/// The code that a call returns once the MPI has found an error.
+///
+/// That may be `MPI_SUCCESS`, which MPICH returns after it has called a program's own error handler. Such an error shows
+/// only in results that stay [`UNWRITTEN`].
 pub type Outcome<T = ()> = Result<T, c_int>;
 
 /// The result of a function that the MPI lacks. Only a program that tests for functions can call one, and mpi4py,
 /// which does, reads this number as "not implemented".
 pub const UNAVAILABLE: c_int = 0xaaaa_aaaa_u32 as c_int;
+
+/// No rank, size, flag or error code has this value.
+pub const UNWRITTEN: c_int = c_int::MIN + 0x5eed;
+
+/// Runs a query that gives one number.
+#[inline(always)]
+pub fn answer(query: impl FnOnce(&mut c_int) -> Outcome) -> Outcome<c_int> {
+    let mut answer = UNWRITTEN;
+    query(&mut answer)?;
+    if answer == UNWRITTEN { Err(0) } else { Ok(answer) }
+}
 
 #[inline(always)]
 pub fn outcome(code: c_int) -> Outcome {

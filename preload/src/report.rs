@@ -132,7 +132,7 @@ pub fn misaligned(datatype: &Datatype, count: usize, address: usize, error: &Err
 pub fn print_at_exit() {
     extern "C" fn print() {
         if REPORTER.load(Relaxed) == std::process::id() {
-            crate::guarded(|| Some(summary())).map(say);
+            say(crate::guarded(|| Some(summary())).unwrap_or_default());
         }
     }
     REPORTER.store(std::process::id(), Relaxed);

@@ -2,6 +2,7 @@
 
 use std::ffi::c_int;
 
+use super::point::{mark_unwritten, written};
 use super::requests::Held;
 use super::{Mpi, orphans};
 use crate::queries::{Outcome, outcome};
@@ -9,6 +10,9 @@ use crate::words::{Handle, Scratch};
 
 /// The flag of a call that has none, because it waits.
 pub const WAITS: *const c_int = &1;
+
+pub const FREES: bool = true;
+pub const KEEPS: bool = false;
 
 /// The results by which a call says which of its requests are complete.
 #[derive(Clone, Copy)]
@@ -24,18 +28,19 @@ impl Completed {
         matches!(self, Self::One { .. } | Self::Any { .. })
     }
 
-    /// The place among the statuses of the request at `index`, if the call's results name it as complete. After an
-    /// error in the statuses, `All` leaves that to each status.
-    unsafe fn place(self, index: usize, has_failed: bool) -> Option<usize> {
-        // SAFETY: the call has got far enough to write its results.
+    /// The place among the statuses of the request at `index`, if the call's results name it as complete.
+    unsafe fn place(self, index: usize) -> Option<usize> {
+        // SAFETY: these are the call's results, unless they are null.
         unsafe {
             match self {
-                Self::One { flag } => (*flag != 0).then_some(0),
-                Self::Any { index: found, flag } => (*flag != 0 && *found as usize == index).then_some(0),
-                Self::All { flag } => (has_failed || *flag != 0).then_some(index),
+                Self::One { flag } => (*flag.as_ref()? != 0).then_some(0),
+                Self::Any { index: found, flag } => {
+                    (*flag.as_ref()? != 0 && *found.as_ref()? as usize == index).then_some(0)
+                }
+                Self::All { flag } => (*flag.as_ref()? != 0).then_some(index),
                 Self::Some { count, indices } => {
-                    let (found, index) =
-                        (std::slice::from_raw_parts(indices, (*count).max(0) as usize), index as c_int);
+                    let count = (*count.as_ref().filter(|_| !indices.is_null())?).max(0) as usize;
+                    let (found, index) = (std::slice::from_raw_parts(indices, count), index as c_int);
                     // MPIs list them in order, but need not.
                     found
                         .binary_search(&index)
@@ -48,43 +53,67 @@ impl Completed {
 }
 
 impl Mpi {
-    /// `real` makes the call with other statuses.
+    /// `real` makes the call with other statuses. It [`FREES`] or [`KEEPS`] the requests that are complete.
     pub unsafe fn complete(
         self,
         (count, requests): (c_int, *const Handle),
-        completed: Completed,
+        (completed, frees): (Completed, bool),
         mut statuses: *mut c_int,
         real: &mut dyn FnMut(*mut c_int) -> c_int,
     ) -> Outcome {
         // SAFETY: see the module.
         let mut held = unsafe { Held::take(self, count, requests) };
-        if held.entries.is_empty() {
-            return outcome(real(statuses));
-        }
         let (calls, mut scratch) = (self.calls, Scratch::default());
-        if statuses.addr() == calls.status_ignore {
+        let is_ignored = statuses.addr() == calls.status_ignore;
+        if held.entries.is_empty() || (statuses.is_null() && !is_ignored) {
+            return outcome(real(statuses));
+        } else if is_ignored {
             let length = if completed.has_one_status() { 1 } else { count as usize };
             statuses = scratch.arrays([(length, 4 * calls.status_ints)]).ok_or(calls.no_memory)?[0].pointer();
         }
-        let code = real(statuses);
-        // Any other error is one of the arguments, or leaves no data.
-        if code != 0
-            && !self
-                .has_class(code, if completed.has_one_status() { calls.truncated } else { calls.in_status })
-        {
-            return Err(code);
-        }
-        // SAFETY: the call has written its results, and the status of each request that they name.
-        let finished = held.entries.try_for_each(|pending| unsafe {
-            let Some(place) = completed.place(pending.index, code != 0) else { return Ok(()) };
-            let status = statuses.add(place * calls.status_ints);
-            match if code == 0 || completed.has_one_status() { code } else { *status.add(calls.status_error) }
-            {
-                PENDING if !completed.has_one_status() => Ok(()),
-                code => pending.finish(self, code, status),
+        let status = |place: usize| statuses.wrapping_add(place * calls.status_ints);
+        let error = |place: usize| status(place).wrapping_add(calls.status_error);
+        // SAFETY: the call has these requests and statuses, and has written the status of each complete request.
+        unsafe {
+            // When one of all fails, only the statuses say which others are complete.
+            let is_all = matches!(completed, Completed::All { .. });
+            if is_all {
+                held.entries.for_each(|pending| pending.earlier_error = mark_unwritten(error(pending.index)));
             }
-        });
-        outcome(code).and(finished)
+            let code = real(statuses);
+            let mut has_failed = code != 0;
+            if is_all {
+                held.entries.for_each(|pending| {
+                    pending.error = written(error(pending.index), pending.earlier_error);
+                    has_failed |= pending.error.is_some_and(|error| error != 0);
+                });
+            }
+            // Any other error is one of the arguments, or leaves no data.
+            if code != 0
+                && !self.has_class(
+                    code,
+                    if completed.has_one_status() { calls.truncated } else { calls.in_status },
+                )
+            {
+                return Err(code);
+            }
+            let mut finished = outcome(code);
+            held.entries.for_each(|pending| {
+                let is_freed = self.abi.handles(requests).handle(pending.index) == calls.request_null;
+                let place = match pending.error {
+                    Some(error) if is_all && (has_failed || is_freed) => {
+                        (error != PENDING).then_some(pending.index)
+                    }
+                    _ if frees && !pending.is_persistent && !is_freed => None,
+                    _ => completed.place(pending.index),
+                };
+                if let Some(place) = place {
+                    let code = if code == 0 || completed.has_one_status() { code } else { *error(place) };
+                    finished = finished.and(pending.finish(self, code, status(place)));
+                }
+            });
+            finished
+        }
     }
 
     pub unsafe fn start(
@@ -96,8 +125,13 @@ impl Mpi {
         // SAFETY: see the module. To start an active request is an error, which must leave its stage alone.
         unsafe {
             let mut held = Held::take(self, count, requests);
-            held.entries
-                .try_for_each(|pending| if pending.is_active { Ok(()) } else { pending.start(self) })?;
+            let mut packed = Ok(());
+            held.entries.for_each(|pending| {
+                if !pending.is_active {
+                    packed = packed.and(pending.start(self));
+                }
+            });
+            packed?;
             outcome(real())
         }
     }

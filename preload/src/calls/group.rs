@@ -52,17 +52,18 @@ impl Collective {
     /// # Safety
     /// The MPI must be running.
     pub unsafe fn group(self, abi: &Abi) -> Outcome<Group> {
-        let (comm, [mut is_between, mut rank, mut ranks]) = (self.comm, [0; 3]);
-        // SAFETY: the first call checks the communicator.
+        let (comm, mut rank, mut ranks) = (self.comm, 0, 0);
+        // SAFETY: the call checks the communicator.
+        let is_between = queries::answer(|flag| unsafe { queries::is_intercommunicator(comm, flag) })?;
+        // SAFETY: the communicator is valid.
         unsafe {
-            queries::is_intercommunicator(comm, &mut is_between)?;
             queries::comm_rank(comm, &mut rank)?;
             (if is_between == 0 { queries::comm_size } else { queries::comm_remote_size })(comm, &mut ranks)?;
         }
         let (is_between_groups, all) = (is_between != 0, ranks as usize);
         let is_root = |root| root == if is_between_groups { abi.root } else { rank };
         let as_root = |root, blocks| if is_root(root) { blocks } else { 0 };
-        let as_member = |root| usize::from(!is_between_groups || root >= 0);
+        let as_member = |root| usize::from((0..ranks).contains(&root));
         let mut blocks = match self.pattern {
             Pattern::Broadcast { root } => {
                 [as_root(root, 1), if is_root(root) { 0 } else { as_member(root) }]

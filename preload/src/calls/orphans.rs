@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::point::Status;
+use super::point::NO_STATUS;
 use super::requests::{Chain, Entry, Pending};
 use super::{HAS_ENDED, Mpi, open_gate, shut_gate};
 use crate::host::host;
@@ -96,8 +96,8 @@ fn sweep(mpi: Mpi, patience: impl Fn(&Pending) -> Patience) {
 
 /// Finishes the request if it is complete, and says whether it was.
 fn poll(mpi: Mpi, pending: &mut Pending) -> bool {
-    let (mut status, mut is_complete) = (Status::uninit(), 0);
-    let status = status.as_mut_ptr().cast();
+    let (mut status, mut is_complete) = (NO_STATUS, 0);
+    let status = status.as_mut_ptr();
     // SAFETY: the request is alive. The program must keep the buffer of a freed request until that is complete.
     unsafe {
         let code = queries::request_status(pending.request, &mut is_complete, status).err().unwrap_or(0);

@@ -10,7 +10,7 @@ use dtpack::Direction;
 use super::Mpi;
 use super::requests::{self, Pending};
 use super::stage::Stage;
-use crate::queries::{self, Outcome, outcome};
+use crate::queries::{self, Outcome, UNWRITTEN, outcome};
 use crate::report::Reason;
 use crate::types::{Data, Typed};
 use crate::words::Handle;
@@ -19,7 +19,30 @@ use crate::words::Handle;
 const PERSISTENT_USES: usize = 64;
 
 /// Room for a status of any MPI.
-pub type Status = MaybeUninit<[c_int; 8]>;
+pub const NO_STATUS: [c_int; 8] = [0; 8];
+
+/// What a field of a status held, which the program need not have set.
+pub type Earlier = MaybeUninit<c_int>;
+
+/// Readies a field of a status for [`written`].
+#[inline(always)]
+pub unsafe fn mark_unwritten(field: *mut c_int) -> Earlier {
+    // SAFETY: the field is a status's.
+    unsafe { field.cast::<Earlier>().replace(Earlier::new(UNWRITTEN)) }
+}
+
+/// What the MPI has written to the field. Otherwise the field gets its `earlier` value back.
+#[inline(always)]
+pub unsafe fn written(field: *mut c_int, earlier: Earlier) -> Option<c_int> {
+    // SAFETY: the field has been marked.
+    unsafe {
+        if *field == UNWRITTEN {
+            field.cast::<Earlier>().write(earlier);
+            return None;
+        }
+        Some(*field)
+    }
+}
 
 /// One half of a call.
 #[derive(Clone, Copy)]
@@ -119,15 +142,23 @@ impl Mpi {
     ) -> Outcome {
         // SAFETY: see the module.
         unsafe {
-            let Some((typed, stage)) = self.staged(message, 1)? else { return real(message.data, status) };
-            let mut own = Status::uninit();
-            let status =
-                if status.addr() == self.calls.status_ignore { own.as_mut_ptr().cast() } else { status };
+            let mut own = NO_STATUS;
+            let kept = if status.addr() == self.calls.status_ignore { own.as_mut_ptr() } else { status };
+            let Some((typed, stage)) = (if kept.is_null() { None } else { self.staged(message, 1)? }) else {
+                return real(message.data, status);
+            };
             if replaces {
                 self.pack(typed, &stage)?;
             }
-            let received = real(stage.data(typed.bytes, self.calls.packed), status);
-            received.and(self.unpack_arrived(typed, &stage, received.err().unwrap_or(0), status))
+            let source = kept.add(self.calls.status_source);
+            let before = mark_unwritten(source);
+            let received = real(stage.data(typed.bytes, self.calls.packed), kept);
+            match written(source, before) {
+                Some(_) => {
+                    received.and(self.unpack_arrived(typed, &stage, received.err().unwrap_or(0), kept))
+                }
+                None => received,
+            }
         }
     }
 
@@ -142,7 +173,8 @@ impl Mpi {
         // SAFETY: see the module. The standard keeps the buffer valid while the request is active.
         unsafe {
             let times = if start == Start::Persistent { PERSISTENT_USES } else { 1 };
-            let Some((typed, stage)) = self.staged(message, times)? else {
+            let Some((typed, stage)) = (if request.is_null() { None } else { self.staged(message, times)? })
+            else {
                 return outcome(real(message.data));
             };
             let data = stage.data(typed.bytes, self.calls.packed);
@@ -150,12 +182,17 @@ impl Mpi {
             else {
                 return outcome(typed.pass_on(Reason::NoMemory).unwrap_or_else(|| real(message.data)));
             };
-            if start == Start::AtOnce {
+            pending.is_persistent = start == Start::Persistent;
+            if !pending.is_persistent {
                 pending.start(self)?;
             }
+            let request = self.abi.handles(request);
+            request.set(0, self.calls.request_null.0 as i64);
             outcome(real(data))?;
-            pending.request = self.abi.handles(request).handle(0);
-            requests::add(pending);
+            pending.request = request.handle(0);
+            if pending.request != self.calls.request_null {
+                requests::add(pending);
+            }
         }
         Ok(())
     }

@@ -13,6 +13,7 @@ use dtpack::Direction;
 use triomphe::{Arc, UniqueArc};
 
 use super::Mpi;
+use super::point::Earlier;
 use super::stage::Stage;
 use crate::locked;
 use crate::queries::{self, Outcome};
@@ -36,6 +37,10 @@ pub struct Pending {
     pub direction: Direction,
     /// Whether it has been started, and not yet seen to be complete.
     pub is_active: bool,
+    pub is_persistent: bool,
+    /// While a call holds it, what `MPI_ERROR` in its status was before, and then what the call wrote there.
+    pub earlier_error: Earlier,
+    pub error: Option<c_int>,
     /// Its place among the requests of the call that holds it.
     pub index: usize,
     /// The program may free its type meanwhile.
@@ -62,6 +67,9 @@ impl Pending {
             comm,
             direction,
             is_active: false,
+            is_persistent: false,
+            earlier_error: Earlier::uninit(),
+            error: None,
             index: 0,
             translation,
             buffer,
@@ -142,13 +150,13 @@ impl Chain {
         Some(first)
     }
 
-    pub fn try_for_each(&mut self, mut visit: impl FnMut(&mut Pending) -> Outcome) -> Outcome {
-        let (mut link, mut outcome) = (self, Ok(()));
+    #[inline(always)]
+    pub fn for_each(&mut self, mut visit: impl FnMut(&mut Pending)) {
+        let mut link = self;
         while let Some(entry) = &mut link.0 {
-            outcome = outcome.and(visit(entry));
+            visit(entry);
             link = &mut entry.next;
         }
-        outcome
     }
 
     fn remove(&mut self, request: Handle) -> Option<Entry> {

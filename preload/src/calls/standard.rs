@@ -28,9 +28,9 @@ impl Source for Standard {
         let mut size = 0;
         // SAFETY: the first call checks both handles.
         unsafe {
-            queries::pack_size(0, handle, self.comm, &mut 0)
-                .and_then(|()| queries::type_size(handle, &mut size))
-        }?;
+            queries::answer(|bytes| queries::pack_size(0, handle, self.comm, bytes))?;
+            queries::type_size(handle, &mut size)?;
+        }
         Ok(size.try_into().unwrap_or(usize::MAX))
     }
 

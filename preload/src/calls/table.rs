@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use dtpack::Direction::{self, Pack, Unpack};
 
 use super::collective::Side;
-use super::completion::{Completed, WAITS};
+use super::completion::{Completed, FREES, KEEPS, WAITS};
 use super::export::{Next, PUBLIC, SHIFTED, around, code, counted_calls, form, request_calls};
 use super::group::{Collective, Pattern};
 use super::narrow::{List, Narrow, Number, Position};
@@ -223,32 +223,32 @@ collective_calls! {
 
 request_calls! { |mpi, real|
     Wait(request: Handles, status: Status) =>
-        mpi.complete((1, request), Completed::One { flag: WAITS }, status, &mut |status| real(request, status));
+        mpi.complete((1, request), (Completed::One { flag: WAITS }, FREES), status, &mut |status| real(request, status));
     Test(request: Handles, flag: Ints, status: Status) =>
-        mpi.complete((1, request), Completed::One { flag }, status, &mut |status| real(request, flag, status));
+        mpi.complete((1, request), (Completed::One { flag }, FREES), status, &mut |status| real(request, flag, status));
     Request_get_status(request: Handle, flag: Ints, status: Status) => mpi.abi.with_variable(request, |variable|
-        mpi.complete((1, variable), Completed::One { flag }, status, &mut |status| real(request, flag, status)));
+        mpi.complete((1, variable), (Completed::One { flag }, KEEPS), status, &mut |status| real(request, flag, status)));
 
     Waitany(length: c_int, all: Handles, index: Ints, status: Status) =>
-        mpi.complete((length, all), Completed::Any { index, flag: WAITS }, status, &mut |status| real(length, all, index, status));
+        mpi.complete((length, all), (Completed::Any { index, flag: WAITS }, FREES), status, &mut |status| real(length, all, index, status));
     Testany(length: c_int, all: Handles, index: Ints, flag: Ints, status: Status) =>
-        mpi.complete((length, all), Completed::Any { index, flag }, status, &mut |status| real(length, all, index, flag, status));
+        mpi.complete((length, all), (Completed::Any { index, flag }, FREES), status, &mut |status| real(length, all, index, flag, status));
     Request_get_status_any(length: c_int, all: Handles, index: Ints, flag: Ints, status: Status) =>
-        mpi.complete((length, all), Completed::Any { index, flag }, status, &mut |status| real(length, all, index, flag, status));
+        mpi.complete((length, all), (Completed::Any { index, flag }, KEEPS), status, &mut |status| real(length, all, index, flag, status));
 
     Waitall(length: c_int, all: Handles, statuses: Status) =>
-        mpi.complete((length, all), Completed::All { flag: WAITS }, statuses, &mut |statuses| real(length, all, statuses));
+        mpi.complete((length, all), (Completed::All { flag: WAITS }, FREES), statuses, &mut |statuses| real(length, all, statuses));
     Testall(length: c_int, all: Handles, flag: Ints, statuses: Status) =>
-        mpi.complete((length, all), Completed::All { flag }, statuses, &mut |statuses| real(length, all, flag, statuses));
+        mpi.complete((length, all), (Completed::All { flag }, FREES), statuses, &mut |statuses| real(length, all, flag, statuses));
     Request_get_status_all(length: c_int, all: Handles, flag: Ints, statuses: Status) =>
-        mpi.complete((length, all), Completed::All { flag }, statuses, &mut |statuses| real(length, all, flag, statuses));
+        mpi.complete((length, all), (Completed::All { flag }, KEEPS), statuses, &mut |statuses| real(length, all, flag, statuses));
 
     Waitsome(length: c_int, all: Handles, count: Ints, indices: Ints, statuses: Status) =>
-        mpi.complete((length, all), Completed::Some { count, indices }, statuses, &mut |statuses| real(length, all, count, indices, statuses));
+        mpi.complete((length, all), (Completed::Some { count, indices }, FREES), statuses, &mut |statuses| real(length, all, count, indices, statuses));
     Testsome(length: c_int, all: Handles, count: Ints, indices: Ints, statuses: Status) =>
-        mpi.complete((length, all), Completed::Some { count, indices }, statuses, &mut |statuses| real(length, all, count, indices, statuses));
+        mpi.complete((length, all), (Completed::Some { count, indices }, FREES), statuses, &mut |statuses| real(length, all, count, indices, statuses));
     Request_get_status_some(length: c_int, all: Handles, count: Ints, indices: Ints, statuses: Status) =>
-        mpi.complete((length, all), Completed::Some { count, indices }, statuses, &mut |statuses| real(length, all, count, indices, statuses));
+        mpi.complete((length, all), (Completed::Some { count, indices }, KEEPS), statuses, &mut |statuses| real(length, all, count, indices, statuses));
 
     Start(request: Handles) => mpi.start(1, request, &mut || real(request));
     Startall(length: c_int, all: Handles) => mpi.start(length, all, &mut || real(length, all));

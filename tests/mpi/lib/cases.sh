@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Running a step's cases and counting their outcomes. A step runs in a folder of its own, which holds its logs.
 
-CASE_SECONDS=${DTPACK_MPI_TIMEOUT:-600}
+CASE_SECONDS=${DTPACK_MPI_TIMEOUT:-300}
 
 record_pass() { echo "$1" >>passed; }
 
@@ -12,6 +12,9 @@ record_failure() {
 }
 
 with_timeout() { timeout --kill-after=10 "$CASE_SECONDS" "$@" </dev/null; }
+
+# A log without dtpack's report, and without the lines that match REMARKS.
+without_remarks() { grep -av -e '^dtpack: ' -e "${REMARKS:-^dtpack: }" "$1" || true; }
 
 # run_case NAME EXPECTED COMMAND...: passes if COMMAND succeeds and prints only EXPECTED, in any letter case.
 # The output counts because several of Yaksa's and MPICH's tests report wrong data and still exit with 0.
@@ -25,7 +28,7 @@ run_case() {
     record_failure "$name" "no result after $CASE_SECONDS s, see $log"
   elif ((status != 0)); then
     record_failure "$name" "exit status $status, see $log"
-  elif [[ $(tr '[:upper:]' '[:lower:]' <"$log") != "${expected,,}" ]]; then
+  elif [[ $(without_remarks "$log" | tr '[:upper:]' '[:lower:]') != "${expected,,}" ]]; then
     record_failure "$name" "unexpected output, see $log"
   else
     record_pass "$name"

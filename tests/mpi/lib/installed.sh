@@ -17,7 +17,7 @@ install_from_conda() {
 
 install_intel() {
   python3 -m venv "$1/prefix"
-  "$1/prefix/bin/pip" install impi-rt==2021.19.3 impi-devel==2021.19.3
+  "$1/prefix/bin/pip" install --no-deps impi-rt==2021.19.3 impi-devel==2021.19.0
 }
 
 describe_debian_openmpi() {

@@ -10,8 +10,6 @@ bytes_taken_over() {
   sed -nE 's/^dtpack: .*: taken over: [0-9]+ calls, ([0-9]+) bytes$/\1/p' "$@" | awk '{sum += $1} END {printf "%.0f", sum}'
 }
 
-without_report() { grep -av '^dtpack: ' "$@" || true; }
-
 # Whether the report in a log names this MPI, and the library did not stand aside.
 reports_this_mpi() { grep -aF ": found $FOUND" "$1" | grep -qv 'stood aside'; }
 
@@ -46,7 +44,7 @@ run_preloaded_case() {
   log=$(mktemp "$PWD/case-XXXXXX.log") name="-n $ranks $* ($which preloaded, ${TAKE_OVER:-always})"
   if ! with_dtpack "$which" with_timeout mpiexec -n "$ranks" "$@" >"$log" 2>&1; then
     record_failure "$name" "it ended with an error, see $log"
-  elif [[ $(without_report "$log") != "$expected" ]]; then
+  elif [[ $(without_remarks "$log") != "$expected" ]]; then
     record_failure "$name" "unexpected output, see $log"
   elif ! reports_this_mpi "$log" || [[ $(bytes_taken_over "$log") == 0 ]]; then
     record_failure "$name" "the report shows no work in $FOUND, see $log"

@@ -1,4 +1,5 @@
-/* Prints what wrong and unusual calls return. The lines must be the same with the library as without it. */
+/* Prints what wrong and unusual calls return. The lines must be the same with the library as without it.
+ * With an argument it has its own error handler, after which MPICH returns MPI_SUCCESS. */
 #include "require.h"
 
 #include <string.h>
@@ -38,6 +39,7 @@ int main(int argc, char **argv)
     MPI_Comm comm;
     MPI_Errhandler handler;
     MPI_Comm_create_errhandler(count_error, &handler);
+    handler = argc > 1 ? handler : MPI_ERRORS_RETURN;
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
     MPI_Comm_dup(MPI_COMM_SELF, &comm);

@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <stdint.h>
+#include <sys/param.h>
 #include <sys/uio.h>
 
 enum { GUARD = 64 };
@@ -15,20 +16,12 @@ typedef struct {
 
 static struct {
     MPI_Datatype type;
-    int count, is_disjoint, bytes;
+    int count, is_disjoint, bytes, short_bytes;
     long span, origin, run_count;
     Run *runs;
 } it;
 
 static int rank, peer;
-static unsigned random_state = 1;
-
-/* The same on both ranks, unless only one of them asks. */
-static unsigned below(unsigned bound)
-{
-    random_state = random_state * 1664525 + 1013904223;
-    return (random_state >> 8) % bound;
-}
 
 static char *pattern(long size, unsigned seed)
 {
@@ -56,7 +49,7 @@ static void expect_typed(char *found, unsigned seed, int sender, long bytes)
 {
     char *expected = typed_pattern(seed), *packed = stream_of(sender), *next = packed;
     for (Run *run = it.runs; next < packed + bytes; next += run++->length)
-        memcpy(expected + GUARD + run->offset, next, run->length);
+        memcpy(expected + GUARD + run->offset, next, MIN(run->length, packed + bytes - next));
     REQUIRE(memcmp(found, expected, it.span + 2 * GUARD) == 0);
     free(found), free(expected), free(packed);
 }
@@ -92,9 +85,7 @@ static void check_send(char *source)
 static void check_short_receive(void)
 {
     char *packed = stream_of(rank), *target = typed_pattern(7);
-    int bytes = 0, arrived;
-    for (long runs = below(it.run_count + 1); runs > 0; runs--)
-        bytes += it.runs[runs - 1].length;
+    int bytes = it.short_bytes, arrived;
     MPI_Request request;
     MPI_Message message;
     MPI_Status status;
@@ -183,6 +174,13 @@ static void check_put(char *source)
     MPI_Win_free(&window);
 }
 
+static unsigned below(unsigned bound)
+{
+    static unsigned state = 1;
+    state = state * 1664525 + 1013904223;
+    return (state >> 8) % bound;
+}
+
 #define PRIVATE(result, name, ...) ((result (*)(__VA_ARGS__))dlsym(RTLD_DEFAULT, #name))
 
 /* Moves the stream in shuffled fragments that split elements, as a network with several paths may. */
@@ -227,7 +225,8 @@ static bool read_case(void)
 {
     it.count = number();
     MPI_Aint lb, extent, expected_extent = number();
-    it.span = number(), it.origin = number(), it.is_disjoint = number(), it.run_count = number(), it.bytes = 0;
+    it.span = number(), it.origin = number(), it.is_disjoint = number(), it.short_bytes = number();
+    it.run_count = number(), it.bytes = 0;
     it.runs = realloc(it.runs, it.run_count * sizeof(Run));
     for (Run *run = it.runs; run < it.runs + it.run_count; run++) {
         run->offset = number(), run->length = number();

@@ -22,13 +22,13 @@ typedef struct {
 
 typedef struct {
     unsigned random;
-    MPI_Comm comm;
+    MPI_Comm comm, alone;
     MPI_Request requests[REQUESTS];
     Channel channels[CHANNELS];
     long messages;
 } Model;
 
-static int steps;
+static int steps, self;
 
 static int below(Model *model, int bound)
 {
@@ -69,9 +69,9 @@ static void post(Model *model, int tag, int side)
         MPI_Type_commit(&type);
         channel->is_persistent[side] = below(model, 4) == 0;
         if (side == RECEIVE)
-            (channel->is_persistent[side] ? MPI_Recv_init : MPI_Irecv)(ints, 1, type, 0, tag, model->comm, request);
+            (channel->is_persistent[side] ? MPI_Recv_init : MPI_Irecv)(ints, 1, type, self, tag, model->comm, request);
         else
-            (channel->is_persistent[side] ? MPI_Send_init : below(model, 2) ? MPI_Isend : MPI_Issend)(ints, 1, type, 0, tag, model->comm, request);
+            (channel->is_persistent[side] ? MPI_Send_init : below(model, 2) ? MPI_Isend : MPI_Issend)(ints, 1, type, self, tag, model->comm, request);
         MPI_Type_free(&type);
     }
     if (channel->is_persistent[side])
@@ -97,6 +97,12 @@ static void completed(Model *model, int index, MPI_Status *status, State state)
         }
     }
     wipe(channel, side);
+    if (state == SEEN && channel->is_persistent[side]) {
+        /* MPICH 5.0 has ended such a request by now, and a later call would give an empty status. */
+        MPI_Wait(&model->requests[index], MPI_STATUS_IGNORE);
+        REQUIRE(side == SEND || holds(channel, 0));
+        state = DONE;
+    }
     channel->state[side] = state;
     REQUIRE((model->requests[index] == MPI_REQUEST_NULL) == (state == DONE && !channel->is_persistent[side]));
 }
@@ -185,8 +191,8 @@ static void renew(Model *model, Channel *channel)
         return;
     for (double deadline = MPI_Wtime() + 20; channel->is_orphan && !holds(channel, channel->length[SEND]);) {
         int flag;
-        MPI_Iprobe(0, CHANNELS, model->comm, &flag, MPI_STATUS_IGNORE);
-        MPI_Barrier(model->comm);
+        MPI_Iprobe(self, CHANNELS, model->comm, &flag, MPI_STATUS_IGNORE);
+        MPI_Barrier(model->alone);
         REQUIRE(MPI_Wtime() < deadline);
     }
     REQUIRE(channel->is_orphan || holds(channel, 0));
@@ -237,18 +243,21 @@ int main(int argc, char **argv)
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
     REQUIRE(argc == 2 && provided == MPI_THREAD_MULTIPLE);
-    steps = atoi(argv[1]);
+    steps = atoi(argv[1]), self = world_rank();
     Model *models = allocate_zeroed(THREADS, sizeof(Model));
     pthread_t threads[THREADS];
     for (int thread = 0; thread < THREADS; thread++) {
-        models[thread].random = 1 + thread;
-        MPI_Comm_dup(MPI_COMM_SELF, &models[thread].comm);
+        models[thread].random = 1 + thread + THREADS * self;
+        /* MPICH cannot cancel every receive on a communicator of one rank. */
+        MPI_Comm_dup(MPI_COMM_WORLD, &models[thread].comm);
+        MPI_Comm_dup(MPI_COMM_SELF, &models[thread].alone);
     }
     for (int thread = 0; thread < THREADS; thread++)
         REQUIRE(pthread_create(&threads[thread], NULL, exercise, &models[thread]) == 0);
     for (int thread = 0; thread < THREADS; thread++) {
         pthread_join(threads[thread], NULL);
         MPI_Comm_free(&models[thread].comm);
+        MPI_Comm_free(&models[thread].alone);
     }
     report_verified_and_finalize();
 }

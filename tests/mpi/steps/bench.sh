@@ -1,31 +1,31 @@
 # shellcheck shell=bash
-# Times the engine against real Yaksa: one program and one optimised MPICH, with only libyaksa swapped.
+# benches/mpi on each MPI. The control is the MPI alone, or for libyaksa the same MPICH on real Yaksa.
 
-BENCH_ROUNDS=${DTPACK_MPICH_ROUNDS:-5}
+BENCH=$REPOSITORY/benches/mpi
+export ROUNDS=${DTPACK_MPI_ROUNDS:-5}
 
-run_bench_round() {
-  local ENGINE=$1 side=$2
-  use_mpich ch4
-  require_mpich_and_engine_loaded ./bench
-  if with_timeout mpiexec -n 2 ./bench >round.log 2>&1 && [[ $(tail -n 1 round.log) == verified ]]; then
-    cat round.log >>"$side.tsv"
-    record_pass "$side"
-  else
-    record_failure "$side" "see $PWD/round.log"
-    return 1
-  fi
-}
+# compare_preloaded ARGUMENT...
+compare_preloaded() { "$BENCH/run" --sides 'The MPI alone' LD_PRELOAD= "LD_PRELOAD=$RANK_DTPACK" "$@"; }
 
 step_bench() {
-  local round
-  (
-    use_mpich ch4
-    compile_with_debian_hdf5 bench "$HERE"/bench/*.c
-  )
-  # The engines take turns, so that a change in the machine's load meets both.
-  for ((round = 0; round < BENCH_ROUNDS; round++)); do
-    (run_bench_round yaksa control)
-    (run_bench_round "$ENGINE" engine)
-  done
-  awk -v engine="${ENGINE##*/}" -f "$HERE/bench/table.awk" control.tsv engine.tsv
+  local yaksa
+  use_mpi ch4
+  if [[ $MPI == libyaksa ]]; then
+    need_debian_hdf5
+    yaksa=$(select_engine yaksa x86_64 && echo "$ENGINE_PREFIX")
+    "$BENCH/run" --sides Yaksa "LD_LIBRARY_PATH=$MPICH_PREFIX/lib:$yaksa/lib" "LD_LIBRARY_PATH=$LD_LIBRARY_PATH" --flags "${HDF5_FLAGS[*]}"
+  elif [[ $FAMILY == abi ]]; then
+    compare_preloaded
+  else
+    need_debian_hdf5
+    compare_preloaded --flags "${HDF5_FLAGS[*]} -Wl,--allow-shlib-undefined"
+  fi
+  record_pass bench
+}
+
+step_fft() {
+  use_installed "$MPI"
+  cached "fft-$FAMILY" install_from_conda mpi4py-fft "$FAMILY=5.0"
+  OMP_NUM_THREADS=1 compare_preloaded "$CACHE/fft-$FAMILY/prefix/bin/python" "$BENCH/fft.py"
+  record_pass fft
 }

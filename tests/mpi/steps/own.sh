@@ -11,12 +11,16 @@ in_every_mix() {
   TAKE_OVER=auto run_preloaded_case all verified "$@"
 }
 
-check_random_types() {
+build_random_types() {
   local cases=$RANDOM_CASES
   [[ $ARCH != s390x ]] || cases=$((cases / 10))
   (cd "$REPOSITORY" && cargo run --quiet --profile test --package dtpack-oracle -- "$FAMILY" "$ARCH" "$cases") >cases.txt
   compile_program random-types "$HERE/programs/random-types.c"
   compile_program random-large-types -DLARGE_COUNTS "$HERE/programs/random-types.c"
+}
+
+check_random_types() {
+  build_random_types
   in_every_mix 2 ./random-types cases.txt
   if [[ $FAMILY == openmpi ]]; then
     # Short fragments of an odd length.
@@ -35,10 +39,19 @@ check_collectives() {
   run_preloaded_case all verified 4 ./large-collectives
 }
 
+check_requests() {
+  compile_program requests "$HERE/programs/requests.c" -pthread
+  # MPICH leaks the types of some cancelled and freed requests.
+  REMARKS='leaked handle pool objects' run_mpi_case verified 2 ./requests $((RANDOM_CASES * 100))
+}
+
 check_mistakes() {
+  local handler
   compile_program mistakes "$HERE/programs/mistakes.c"
-  with_timeout mpiexec -n 1 ./mistakes >plain.txt 2>&1 || die "the plain run failed, see $PWD/plain.txt"
-  run_preloaded_case all "$(<plain.txt)" 1 ./mistakes
+  for handler in '' own-handler; do
+    with_timeout mpiexec -n 1 ./mistakes $handler >plain.txt 2>&1 || die "the plain run failed, see $PWD/plain.txt"
+    run_preloaded_case all "$(<plain.txt)" 1 ./mistakes $handler
+  done
 }
 
 check_bindings() {
@@ -49,12 +62,20 @@ check_bindings() {
   done
 }
 
+# An MPICH without the `_c` calls. Its own engine gets some random types wrong, so no rank is plain for those.
+step_older() {
+  use_installed "$MPI"
+  build_random_types
+  run_preloaded_case all verified 2 ./random-types cases.txt
+  check_collectives
+}
+
 step_own() {
   use_installed "$MPI"
   check_random_types
   check_collectives
-  compile_program requests "$HERE/programs/requests.c" -pthread
-  run_mpi_case verified 1 ./requests $((RANDOM_CASES * 100))
+  # Open MPI's UCX layer fails this model now and then by itself, and the library touches no request there.
+  [[ $MPI == *-ucx ]] || check_requests
   check_mistakes
   ((${#FORTRAN[@]} == 0)) || check_bindings
 }

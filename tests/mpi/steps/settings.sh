@@ -40,6 +40,14 @@ check_profiler() {
   expect profiler-after "$counts.*$work|$work.*$counts" DTPACK_REPORT=1 RANK_HELPERS="$PWD/profiler.so" "${scene[@]}"
 }
 
+# MPICH 4.0 leaks by itself here, so that is the bound.
+check_leaks() {
+  local plain
+  plain=$(PRELOADED=none with_timeout mpiexec -n 1 ./scenes churn | sed -n 's/ bytes a life$//p')
+  expect churn 'taken over: [1-9]' DTPACK_REPORT=1 DTPACK_TAKE_OVER=always mpiexec -n 1 ./scenes churn
+  expect no-leak '^$' test "$(sed -n 's/ bytes a life$//p' churn.log)" -le $((plain + 4))
+}
+
 step_settings() {
   use_installed "$MPI"
   export PRELOADED=all
@@ -47,7 +55,7 @@ step_settings() {
   check_report
   check_alignment
   check_profiler
-  run_preloaded_case all verified 1 ./scenes churn
+  check_leaks
   if [[ $FAMILY == openmpi ]]; then
     expect other-machine 'taken over: 0 calls.*another machine' DTPACK_REPORT=1 DTPACK_TAKE_OVER=always mpiexec -n 1 ./scenes other-machine
   else

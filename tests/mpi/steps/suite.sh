@@ -57,7 +57,7 @@ suite_cases() {
     }' "$SUITE/$1/testlist" "$SOURCE/test/mpi/$1"/testlist.dt[p] 2>/dev/null || true
 }
 
-says_no_errors() { [[ $(without_report "$1" | tr -d ' ' | grep -aicx noerrors) == 1 ]]; }
+says_no_errors() { [[ $(without_remarks "$1" | tr -d ' ' | grep -aicx noerrors) == 1 ]]; }
 
 # Runs each "program ranks arguments" line of standard input.
 run_suite_cases() {

@@ -38,6 +38,7 @@ fn print(case: &Case) {
     runs.sort_by_key(|run| run.offset);
     let is_disjoint = runs.array_windows().all(|[run, next]| run.offset + run.len as i64 <= next.offset);
     let (length, origin, extent) = (span.end - span.start, -span.start, case.datatype().extent());
+    let short = case.rng().choice(case.typemap().boundaries()).unwrap();
     print!("{}", constructors(&case.spec));
-    println!("case {} {extent} {length} {origin} {} {}{list}", case.count, u8::from(is_disjoint), runs.len());
+    println!("case {} {extent} {length} {origin} {} {short} {}{list}", case.count, u8::from(is_disjoint), runs.len());
 }
