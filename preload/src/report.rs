@@ -34,7 +34,7 @@ reasons! {
     Contiguous = "the data is contiguous",
     NotRepaid = "the type has not yet been used enough to repay its translation",
     Untranslatable = "the type is the MPI's own, is nested too deep, or has bounds that are not the standard's",
-    LongRuns = "the runs are so long that packing them first would not be faster",
+    LongRuns = "the runs are so long that the MPI is as fast",
     TooLarge = "the message is larger than a staging buffer may be",
     NoMemory = "staging memory is at its limit, or memory is short",
     Device = "the buffer may be on a GPU",

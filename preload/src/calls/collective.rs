@@ -150,9 +150,7 @@ impl Mpi {
         };
         // Blocks that no rank fills still have their room.
         let whole = |side: Side| {
-            (last.typed.translation.datatype.size() as usize)
-                .saturating_mul(side.data.count as usize)
-                .saturating_mul(blocks.count)
+            last.typed.translation.size.saturating_mul(side.data.count as usize).saturating_mul(blocks.count)
         };
         let bytes = if side.varies() { last.offset.saturating_add(last.typed.bytes) } else { whole(side) };
         let staged = repays_staging(bytes, runs, parts.len()).and_then(|()| {
@@ -225,10 +223,7 @@ impl Mpi {
         let (packed, translation) = (self.calls.packed, parts[0].typed.translation);
         let (datatype, unit) = match side.has_types() {
             true => (packed, 1),
-            false => (
-                translation.packed_twin(packed).ok_or(Reason::Collective)?,
-                translation.datatype.size() as usize,
-            ),
+            false => (translation.packed_twin(packed).ok_or(Reason::Collective)?, translation.size),
         };
         let data = Data { buffer: stage.start(), datatype, ..side.data };
         if !side.varies() {

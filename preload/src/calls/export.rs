@@ -118,7 +118,7 @@ macro_rules! request_calls {
     (|$mpi:ident, $real:ident| $($name:ident($($argument:ident: $type:ty),*) $(if $straight:expr)? => $work:expr;)*) => {$(
         const _: () = {
             form!(
-                $name "" ($($argument: $type),*), $real, requests::are_none() $(&& $straight)?,
+                $name "" ($($argument: $type),*), $real, requests::are_none() && !orphans::await_data() $(&& $straight)?,
                 around!($mpi, $real($($argument),*), $work), before_profiler: true, missing: |_name| UNAVAILABLE
             );
         };

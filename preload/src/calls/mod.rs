@@ -25,8 +25,10 @@ use crate::settings::TakesOver;
 use crate::types::{Data, Typed};
 use crate::words::Handle;
 
-/// Packing first adds a copy, which runs of this many bytes on average do not repay.
-const LONG_RUN: usize = 2048;
+/// Packing first adds a copy, which runs of so many bytes on average do not repay: in a message that fits the cache,
+/// and in a longer one.
+const LONG_RUN: [usize; 2] = [4096, 1024];
+const CACHED_MESSAGE: usize = 4 << 20;
 
 /// A call goes straight to the MPI if its datatype's bits under the mask have the value.
 static GATE_MASK: AtomicUsize = AtomicUsize::new(0);
@@ -40,6 +42,12 @@ static HAS_ENDED: AtomicBool = AtomicBool::new(false);
 #[inline(always)]
 fn goes_straight(datatype: Handle) -> bool {
     datatype.0 as usize & GATE_MASK.load(Relaxed) == GATE_VALUE.load(Relaxed)
+}
+
+/// Open MPI's calls all go straight, except for these two.
+#[inline(always)]
+fn packs_straight(datatype: Handle) -> bool {
+    GATE_MASK.load(Relaxed) != 0 && goes_straight(datatype)
 }
 
 /// Lets through the calls in which `host` has nothing to do.
@@ -87,8 +95,9 @@ impl Mpi {
             return Ok(None);
         }
         // SAFETY: the caller's promise, and the source checks any handle.
-        Ok(unsafe { Data { datatype, ..data }.translated(&standard::Standard { mpi: self, comm }, times) }?
-            .and_then(Typed::on_host))
+        let typed =
+            unsafe { Data { datatype, ..data }.translated(&standard::Standard { mpi: self, comm }, times) }?;
+        Ok(if let Some(typed) = typed { typed.on_host() } else { None })
     }
 
     /// The same, but only for items that are worth packing into a buffer first.
@@ -98,10 +107,11 @@ impl Mpi {
             return Ok(None);
         }
         // SAFETY: the caller's promise.
-        Ok(unsafe { self.translated(data, comm, times) }?.and_then(|typed| {
-            repays_staging(typed.bytes, typed.runs(), 1)
-                .map_or_else(|reason| typed.pass_on(reason), |()| Some(typed))
-        }))
+        let Some(typed) = (unsafe { self.translated(data, comm, times) })? else { return Ok(None) };
+        Ok(match repays_staging(typed.bytes, typed.runs(), 1) {
+            Ok(()) => Some(typed),
+            Err(reason) => typed.pass_on(reason),
+        })
     }
 
     #[inline(always)]
@@ -116,7 +126,9 @@ fn repays_staging(bytes: usize, runs: usize, messages: usize) -> Result<(), Reas
     match () {
         _ if runs <= messages => Err(Reason::Contiguous),
         _ if bytes > stage::LARGEST => Err(Reason::TooLarge),
-        _ if bytes / LONG_RUN >= runs && host().settings.takes_over != TakesOver::Always => {
+        _ if bytes / LONG_RUN[usize::from(bytes > CACHED_MESSAGE)] >= runs
+            && host().settings.takes_over != TakesOver::Always =>
+        {
             Err(Reason::LongRuns)
         }
         _ => Ok(()),

@@ -42,8 +42,13 @@ pub fn adopt(mpi: Mpi, entry: Entry) {
 }
 
 #[inline(always)]
+pub fn await_data() -> bool {
+    RECEIVES.load(Relaxed) > 0
+}
+
+#[inline(always)]
 pub fn deliver(mpi: Mpi) {
-    if RECEIVES.load(Relaxed) > 0 {
+    if await_data() {
         sweep(mpi, |_| Patience::Keep);
     }
 }

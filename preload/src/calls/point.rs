@@ -81,8 +81,13 @@ impl Mpi {
             return Ok(None);
         }
         // SAFETY: the type outlives the call.
-        let typed = unsafe { self.scattered(message.data, message.comm, times) }?;
-        Ok(typed.and_then(|typed| Some((typed, Stage::for_items(typed)?))))
+        let Some(typed) = (unsafe { self.scattered(message.data, message.comm, times) })? else {
+            return Ok(None);
+        };
+        Ok(match Stage::new(typed.bytes) {
+            Some(stage) => Some((typed, stage)),
+            None => typed.pass_on(Reason::NoMemory),
+        })
     }
 
     /// The stage must have room for the items, which must be readable.

@@ -23,12 +23,12 @@ use crate::words::{Array, Handle};
 const CHAIN_BITS: u32 = 12;
 
 static TABLE: Mutex<[Chain; 1 << CHAIN_BITS]> = Mutex::new([const { Chain::EMPTY }; _]);
-/// The entries that exist, in the table or not.
-static ALIVE: AtomicUsize = AtomicUsize::new(0);
+/// The number of entries there, which changes only under its lock.
+static LENGTH: AtomicUsize = AtomicUsize::new(0);
 
 #[inline(always)]
 pub fn are_none() -> bool {
-    ALIVE.load(Relaxed) == 0
+    LENGTH.load(Relaxed) == 0
 }
 
 pub struct Pending {
@@ -58,10 +58,10 @@ unsafe impl Send for Pending {}
 pub type Entry = UniqueArc<Pending>;
 
 impl Pending {
+    #[inline(always)]
     pub fn new(typed: Typed, stage: Stage, direction: Direction, comm: Handle) -> Option<Entry> {
         let Typed { translation, buffer, count, bytes } = typed;
         let (translation, request, next) = (translation.clone_arc(), Handle(0), Chain::EMPTY);
-        ALIVE.fetch_add(1, Relaxed);
         let pending = Self {
             request,
             comm,
@@ -122,12 +122,6 @@ impl Pending {
     }
 }
 
-impl Drop for Pending {
-    fn drop(&mut self) {
-        ALIVE.fetch_sub(1, Relaxed);
-    }
-}
-
 /// A stack of entries.
 #[derive(Default)]
 pub struct Chain(Option<Entry>);
@@ -178,6 +172,7 @@ pub fn add(entry: Entry) {
     let chain = &mut table[chain_of(entry.request)];
     let replaced = chain.remove(entry.request);
     chain.push(entry);
+    LENGTH.store(LENGTH.load(Relaxed) + usize::from(replaced.is_none()), Relaxed);
     drop(table);
     // This may free a type, which calls the MPI.
     drop(replaced);
@@ -201,6 +196,7 @@ impl Held {
             if let Some(mut entry) = table[chain_of(request)].remove(request) {
                 entry.index = index;
                 entries.push(entry);
+                LENGTH.store(LENGTH.load(Relaxed) - 1, Relaxed);
             }
         }
         Self { entries, requests, request_null: mpi.calls.request_null }

@@ -6,16 +6,19 @@ use std::ptr::NonNull;
 use std::sync::Mutex;
 
 use crate::locked;
-use crate::report::Reason;
-use crate::types::{Data, Typed};
+use crate::types::Data;
 use crate::words::Handle;
 
 pub const LARGEST: usize = 64 << 20;
 const MOST_IN_ALL: usize = 256 << 20;
 const MOST_IDLE: usize = 128 << 20;
-/// Sizes are powers of two from this one. With the bound on all, it limits the number of buffers too.
+/// A message this short is about as large as its request, and the allocator serves it faster than a shared pool can.
+const UNPOOLED: usize = 1024;
+/// Sizes in the pool are powers of two from this one.
 const SMALLEST: usize = 4096;
 const SIZES: usize = (LARGEST / SMALLEST).ilog2() as usize + 1;
+
+const SHORT: Layout = Layout::new::<[u64; UNPOOLED / 8]>();
 
 /// An idle buffer starts with the next one of its size.
 struct Idle(Option<NonNull<Idle>>);
@@ -69,7 +72,8 @@ impl Pool {
 
 pub struct Stage {
     start: NonNull<Idle>,
-    class: usize,
+    /// Its size in the pool, if it is from there.
+    class: Option<usize>,
 }
 
 // SAFETY: it owns its buffer.
@@ -79,18 +83,16 @@ impl Stage {
     /// Room for so many `bytes`, unless that would pass a bound or there is no memory.
     #[inline]
     pub fn new(bytes: usize) -> Option<Self> {
+        if bytes <= UNPOOLED {
+            // SAFETY: the size is not zero.
+            return Some(Self { start: NonNull::new(unsafe { alloc(SHORT) }.cast())?, class: None });
+        }
         let class =
             (bytes <= LARGEST).then(|| bytes.div_ceil(SMALLEST).next_power_of_two().ilog2() as usize)?;
         let mut pool = locked(&POOL);
         let start = pool.pop(class).or_else(|| pool.allocate(class))?;
         pool.in_use += layout(class).size();
-        Some(Self { start, class })
-    }
-
-    /// Room for these items. Without that, the call counts as passed on.
-    #[inline]
-    pub fn for_items(typed: Typed) -> Option<Self> {
-        Self::new(typed.bytes).or_else(|| typed.pass_on(Reason::NoMemory))
+        Some(Self { start, class: Some(class) })
     }
 
     pub fn start(&self) -> *mut u8 {
@@ -106,9 +108,13 @@ impl Stage {
 impl Drop for Stage {
     #[inline]
     fn drop(&mut self) {
-        let (mut pool, size) = (locked(&POOL), layout(self.class).size());
+        let Some(class) = self.class else {
+            // SAFETY: it was allocated with this layout.
+            return unsafe { dealloc(self.start(), SHORT) };
+        };
+        let (mut pool, size) = (locked(&POOL), layout(class).size());
         // SAFETY: the buffer is this stage's own, and is large and aligned enough.
-        unsafe { self.start.write(std::mem::replace(&mut pool.lists[self.class], Idle(Some(self.start)))) };
+        unsafe { self.start.write(std::mem::replace(&mut pool.lists[class], Idle(Some(self.start)))) };
         (pool.idle, pool.in_use) = (pool.idle + size, pool.in_use - size);
         if pool.idle > MOST_IDLE {
             pool.trim(MOST_IDLE);
@@ -125,7 +131,7 @@ mod tests {
         assert!(Stage::new(LARGEST + 1).is_none());
         let largest: Vec<_> = std::iter::from_fn(|| Stage::new(LARGEST / 2 + 1)).take(100).collect();
         assert_eq!(largest.len(), MOST_IN_ALL / LARGEST);
-        assert!(Stage::new(1).is_none());
+        assert!(Stage::new(UNPOOLED + 1).is_none());
         drop(largest);
         assert_eq!(locked(&POOL).idle, MOST_IDLE);
 
@@ -134,7 +140,7 @@ mod tests {
         assert_eq!((smaller.len(), locked(&POOL).idle), (8 * MOST_IN_ALL / LARGEST, 0));
         drop(smaller);
 
-        let first = Stage::new(100).unwrap().start();
+        let first = Stage::new(UNPOOLED + 1).unwrap().start();
         assert_eq!(Stage::new(SMALLEST).unwrap().start(), first);
     }
 }

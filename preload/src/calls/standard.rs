@@ -18,6 +18,9 @@ pub struct Standard {
 
 impl Source for Standard {
     const HANDS_OUT_CHILDREN: bool = true;
+    const LEAST_COST: u32 = 800;
+    /// It takes far longer, but MPICH has spent more than that on the call, and is slow on a type that has many.
+    const CONSTRUCTOR_COST: u32 = 10;
 
     fn abi(&self) -> &'static Abi {
         self.mpi.abi
@@ -35,7 +38,9 @@ impl Source for Standard {
     }
 
     unsafe fn share_of_time(&self, handle: Handle, bytes: usize) -> usize {
-        if self.mpi.is_predefined(handle) { usize::MAX } else { 30 + bytes / 16 }
+        // Beyond its eager limit, MPICH lists a type's runs or packs it in several rounds.
+        let share = 8 + if bytes < 8 << 10 { bytes / 64 } else { bytes / 4 };
+        if self.mpi.is_predefined(handle) { usize::MAX } else { share }
     }
 
     unsafe fn bounds(&self, handle: Handle) -> Bounds {

@@ -14,7 +14,7 @@ use super::group::{Collective, Pattern};
 use super::narrow::{List, Narrow, Number, Position};
 use super::pack::{self, Packed};
 use super::point::{Message, Start};
-use super::{Mpi, goes_straight, orphans, requests};
+use super::{Mpi, goes_straight, orphans, packs_straight, requests};
 use crate::host::host;
 use crate::loader::Symbol;
 use crate::queries::{Outcome, UNAVAILABLE, outcome};
@@ -53,14 +53,14 @@ unsafe fn blocks_of(call: Option<Collective>) -> Outcome<[usize; 2]> {
 
 counted_calls! { |real|
     [Pack](buffer: Buffer, items: Number<Count>, datatype: Handle, packed: Buffer, size: Number<Count>, position: Position<Count>, comm: Handle)
-    if false, in None => {
+    if packs_straight(datatype), in None => {
         let to = Packed { buffer: packed, size: wide(size), position: Array::of(position.0) };
         pack::transfer(Pack, data(buffer, items, datatype), to, comm)
             .unwrap_or_else(|| outcome(real(buffer, items, datatype, packed, size, position, comm)))
     };
 
     [Unpack](packed: Buffer, size: Number<Count>, position: Position<Count>, buffer: Buffer, items: Number<Count>, datatype: Handle, comm: Handle)
-    if false, in None => {
+    if packs_straight(datatype), in None => {
         let from = Packed { buffer: packed, size: wide(size), position: Array::of(position.0) };
         pack::transfer(Unpack, data(buffer, items, datatype), from, comm)
             .unwrap_or_else(|| outcome(real(packed, size, position, buffer, items, datatype, comm)))
@@ -258,7 +258,7 @@ request_calls! { |mpi, real|
     Barrier(comm: Handle) => outcome(real(comm));
     Allreduce(from: Buffer, into: Buffer, items: c_int, datatype: Handle, op: Handle, comm: Handle) =>
         outcome(real(from, into, items, datatype, op, comm));
-    Comm_disconnect(comm: Handles) => {
+    Comm_disconnect(comm: Handles) if false => {
         (!comm.is_null()).then(|| orphans::wait_for(mpi, mpi.abi.handles(comm).handle(0)));
         outcome(real(comm))
     };

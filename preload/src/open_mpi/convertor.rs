@@ -1,10 +1,14 @@
 //! Puts the engine into a convertor, which packs or unpacks one message piece by piece.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use dtpack::Direction;
 use libc::iovec;
 
-use super::private::{Advance, Convertor, OpenMpi};
-use super::{FAILED, recognised};
+use super::private::{Advance, Convertor, OpenMpi, is_contiguous};
+use super::{FAILED, LONG_RUN, recognised};
+use crate::host::host;
 use crate::loader::Symbol;
 use crate::report::Reason;
 use crate::types::{self, Data, Typed};
@@ -60,6 +64,10 @@ unsafe extern "C" fn opal_convertor_set_position_nocheck(
     }
 }
 
+/// Set once Open MPI is recognised, unless a setting asks about contiguous data.
+static IGNORES_CONTIGUOUS: AtomicBool = AtomicBool::new(false);
+
+/// Contiguous data goes on with a jump, since a short message takes only a hundred nanoseconds.
 #[inline(always)]
 unsafe fn prepare(
     next: &Symbol<Prepare>,
@@ -69,15 +77,38 @@ unsafe fn prepare(
     count: usize,
     buffer: *mut u8,
 ) -> i32 {
+    // SAFETY: Open MPI's own call. The type is read only if its layout is known.
+    unsafe {
+        match next.cached() {
+            Some(next) if IGNORES_CONTIGUOUS.load(Relaxed) && is_contiguous(datatype, count as i64) => {
+                next(convertor, datatype, count, buffer)
+            }
+            _ => prepare_and_look(convertor, datatype, count, buffer, next, advance),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn prepare_and_look(
+    convertor: *mut Convertor,
+    datatype: Handle,
+    count: usize,
+    buffer: *mut u8,
+    next: &Symbol<Prepare>,
+    advance: Advance,
+) -> i32 {
     let Some(next) = next.get() else { return FAILED };
     // SAFETY: Open MPI's own call. The convertor is used only if its layout is known.
     unsafe {
         let code = next(convertor, datatype, count, buffer);
         if let (0, Some(mpi)) = (code, recognised()) {
             let data = Data { buffer, count: count as i64, datatype };
-            match (*convertor).is_trivial() {
-                true => mpi.pass_on(data, Reason::Contiguous),
-                false => take_over(mpi, &mut *convertor, data, advance),
+            if !(*convertor).is_trivial() {
+                take_over(mpi, &mut *convertor, data, advance);
+            } else if host().settings.watches_all() {
+                mpi.pass_on(data, Reason::Contiguous);
+            } else if !IGNORES_CONTIGUOUS.load(Relaxed) {
+                IGNORES_CONTIGUOUS.store(true, Relaxed);
             }
         }
         code
@@ -85,7 +116,7 @@ unsafe fn prepare(
 }
 
 /// The convertor must have been prepared for `data`, so that it keeps the type alive.
-#[inline(never)]
+#[inline(always)]
 unsafe fn take_over(mpi: &OpenMpi, convertor: &mut Convertor, data: Data, advance: Advance) {
     let is_as_expected = (convertor.datatype, convertor.count as i64, convertor.buffer)
         == (data.datatype, data.count, data.buffer);
@@ -95,8 +126,11 @@ unsafe fn take_over(mpi: &OpenMpi, convertor: &mut Convertor, data: Data, advanc
             mpi.pass_on(data, Reason::Conversion);
         } else if convertor.is_on_device() {
             mpi.pass_on(data, Reason::Device);
-        } else if mpi.translated(data).is_some_and(|typed| typed.bytes == convertor.size) {
-            convertor.advance = Some(advance);
+        } else if let Some(typed) = mpi.translated(data).filter(|typed| typed.bytes == convertor.size) {
+            match typed.has_runs_of(LONG_RUN) {
+                true => _ = typed.pass_on::<()>(Reason::LongRuns),
+                false => convertor.advance = Some(advance),
+            }
         }
     }
 }

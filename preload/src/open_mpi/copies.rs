@@ -2,7 +2,8 @@
 //!
 //! Counts are taken as words, because they are wider in later versions, to which they are only passed on.
 
-use super::{FAILED, OpenMpi, recognised};
+use super::private::is_contiguous;
+use super::{FAILED, LONG_RUN, OpenMpi, recognised};
 use crate::loader::Symbol;
 use crate::report::Reason;
 use crate::types::Data;
@@ -55,7 +56,7 @@ unsafe fn copy(mpi: &OpenMpi, sides: [Data; 2]) -> Option<i32> {
     unsafe {
         if sides.iter().any(|side| side.count <= 0) {
             None
-        } else if sides.iter().all(|side| mpi.is_contiguous(side.datatype, side.count)) {
+        } else if sides.iter().all(|side| is_contiguous(side.datatype, side.count)) {
             mpi.pass_on(sides[0], Reason::Contiguous);
             None
         } else {
@@ -72,6 +73,8 @@ unsafe fn copy_scattered(mpi: &OpenMpi, [source, target]: [Data; 2]) -> Option<i
         if source.bytes != target.bytes {
             // Open MPI's rules for truncation depend on the types.
             source.pass_on(Reason::Arguments)
+        } else if source.has_runs_of(LONG_RUN) && target.has_runs_of(LONG_RUN) {
+            source.pass_on(Reason::LongRuns)
         } else if source.may_overlap(target) {
             source.pass_on(Reason::Overlap)
         } else {

@@ -10,6 +10,10 @@ pub use private::OpenMpi;
 use crate::host::{Route, host};
 use crate::report::{self, Reason};
 use crate::types::{Data, Source, Typed};
+use crate::words::Handle;
+
+/// Open MPI copies runs of this many bytes as fast as memory allows.
+const LONG_RUN: usize = 512;
 
 /// Open MPI's `OPAL_ERROR`.
 const FAILED: i32 = -1;
@@ -26,12 +30,20 @@ impl OpenMpi {
     /// Counts `data` as passed on, and checks its alignment if that is asked for. Its type must be alive.
     #[inline(always)]
     unsafe fn pass_on(&self, data: Data, reason: Reason) {
-        let settings = host().settings;
-        // SAFETY: the caller's promise.
+        if host().settings.watches_all() {
+            // SAFETY: the caller's promise.
+            unsafe { self.watch_passing(data.buffer, data.count, data.datatype, reason) };
+        }
+    }
+
+    #[cold]
+    unsafe fn watch_passing(&self, buffer: *mut u8, count: i64, datatype: Handle, reason: Reason) {
+        let (data, settings) = (Data { buffer, count, datatype }, host().settings);
+        // SAFETY: the type is alive.
         unsafe {
             if settings.checks_alignment {
                 self.translated(data).and_then(|typed| typed.pass_on::<()>(reason));
-            } else if settings.reports && data.count > 0 {
+            } else if data.count > 0 {
                 report::passed(
                     reason,
                     self.bounds(data.datatype).size.saturating_mul(data.count as u64) as usize,
@@ -41,7 +53,7 @@ impl OpenMpi {
     }
 
     /// The type must stay alive for `'t`.
-    #[inline(never)]
+    #[inline(always)]
     unsafe fn translated<'t>(&self, data: Data) -> Option<Typed<'t>> {
         // SAFETY: the caller's promise.
         unsafe { data.translated(self, 1) }.ok()?

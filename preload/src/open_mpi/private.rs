@@ -3,8 +3,8 @@
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr::NonNull;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::Release;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU32};
 
 use libc::iovec;
 
@@ -54,13 +54,40 @@ pub struct Datatype {
     _name: [c_char; 64],
     _description: [usize; 4],
     optimised_entries: usize,
+    optimised: *const Entry,
+    _element_counts: *const c_void,
+}
+
+/// `dt_elem_desc_t`, as a loop lays it out. For data, `length` is the number of its blocks.
+#[repr(C)]
+struct Entry {
+    flags: u16,
+    _kind: u16,
+    /// For a loop, the entries from here to its end.
+    length: u32,
+    iterations: u32,
     _rest: [usize; 2],
+}
+
+/// The blocks that Open MPI copies for a short description.
+fn blocks_of(mut entries: &[Entry]) -> usize {
+    let mut blocks = 0usize;
+    while let Some((entry, rest)) = entries.split_first() {
+        let length = if entry.flags & DATA != 0 { 0 } else { rest.len().min(entry.length as usize) };
+        let own = match rest[..length].split_last() {
+            Some((_end, body)) => blocks_of(body).saturating_mul(entry.iterations as usize),
+            None => entry.length as usize,
+        };
+        (blocks, entries) = (blocks.saturating_add(own), &rest[length..]);
+    }
+    blocks
 }
 
 const UNAVAILABLE: u16 = 1 << 0;
 const COMMITTED: u16 = 1 << 2;
 const CONTIGUOUS: u16 = 1 << 4;
 const NO_GAPS: u16 = 1 << 5;
+const DATA: u16 = 1 << 8;
 
 /// `opal_convertor_t`, without the two pointers that builds for GPUs add at its end.
 #[repr(C)]
@@ -126,7 +153,7 @@ static DESTROY: OnceLock<Destructor> = OnceLock::new();
 
 /// Evidence that the process has an Open MPI with the layouts above.
 pub struct OpenMpi {
-    machine: &'static std::sync::atomic::AtomicU32,
+    machine: &'static AtomicU32,
     datatype_class: usize,
     pub comm_null: Handle,
 }
@@ -158,14 +185,7 @@ impl OpenMpi {
     /// Whether the convertor moves plain bytes, between machines of one kind.
     pub fn only_copies(&self, convertor: &Convertor) -> bool {
         convertor.flags & (HOMOGENEOUS | CHECKSUM) == HOMOGENEOUS
-            && convertor.remote_machine == self.machine.load(std::sync::atomic::Ordering::Relaxed)
-    }
-
-    /// Whether `count` items are one run. The type must be alive.
-    #[inline(always)]
-    pub unsafe fn is_contiguous(&self, handle: Handle, count: i64) -> bool {
-        // SAFETY: the caller's promise.
-        unsafe { (*datatype(handle)).flags & if count == 1 { CONTIGUOUS } else { NO_GAPS } != 0 }
+            && convertor.remote_machine == self.machine.load(Relaxed)
     }
 
     /// Whether `MPI_Pack` accepts the type, which must be null or alive.
@@ -176,12 +196,21 @@ impl OpenMpi {
     }
 }
 
+/// Whether `count` items are one run. The type must be alive, in an Open MPI that is recognised.
+#[inline(always)]
+pub unsafe fn is_contiguous(handle: Handle, count: i64) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { (*datatype(handle)).flags & if count == 1 { CONTIGUOUS } else { NO_GAPS } != 0 }
+}
+
 fn datatype(handle: Handle) -> *const Datatype {
     std::ptr::with_exposed_provenance(handle.0 as usize)
 }
 
 impl Source for OpenMpi {
     const HANDS_OUT_CHILDREN: bool = false;
+    const LEAST_COST: u32 = 500;
+    const CONSTRUCTOR_COST: u32 = 200;
 
     fn abi(&self) -> &'static Abi {
         &abi::OPEN_MPI
@@ -193,9 +222,15 @@ impl Source for OpenMpi {
     }
 
     unsafe fn share_of_time(&self, handle: Handle, bytes: usize) -> usize {
-        // SAFETY: the type is alive.
-        let (size, entries) = unsafe { ((*datatype(handle)).size, (*datatype(handle)).optimised_entries) };
-        10 + bytes / 64 + entries.saturating_mul(if bytes == size { 1 } else { bytes / size.max(1) })
+        // SAFETY: the type is alive, and so is its description.
+        let (size, blocks) = unsafe {
+            let Datatype { size, optimised_entries, optimised, .. } = *datatype(handle);
+            match optimised_entries {
+                1..=32 => (size, blocks_of(std::slice::from_raw_parts(optimised, optimised_entries))),
+                _ => (size, optimised_entries.saturating_mul(4)),
+            }
+        };
+        blocks.saturating_mul(if bytes == size { 1 } else { bytes / size.max(1) }).saturating_add(4)
     }
 
     unsafe fn bounds(&self, handle: Handle) -> Bounds {

@@ -9,10 +9,6 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::words::Handle;
 
-/// Nanoseconds to translate one constructor call, and to keep and free a translation.
-pub const CONSTRUCTOR: u32 = 100;
-const KEEPING: u32 = 100;
-
 const ACCOUNT_BITS: u32 = 12;
 
 pub struct Account {
@@ -31,12 +27,12 @@ impl Account {
         &ACCOUNTS[(hash >> (u64::BITS - ACCOUNT_BITS)) as usize]
     }
 
-    /// Returns the budget for a translation, if one is worth trying. Threads may lose each other's earnings.
+    /// Returns the budget for a translation, once that is the `least` that one costs. Threads may lose each other's earnings.
     #[inline]
-    pub fn earn(&self, nanoseconds: usize) -> Option<u32> {
+    pub fn earn(&self, nanoseconds: usize, least: u32) -> Option<u32> {
         let earned = self.earned.load(Relaxed).saturating_add(nanoseconds.try_into().unwrap_or(u32::MAX));
         self.earned.store(earned, Relaxed);
-        (earned >= self.needed.load(Relaxed).max(KEEPING + CONSTRUCTOR)).then(|| earned - KEEPING)
+        (earned >= self.needed.load(Relaxed).max(least)).then_some(earned)
     }
 
     /// Doubling keeps the attempts that fail to about the cost of the one that succeeds.

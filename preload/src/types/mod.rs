@@ -25,6 +25,11 @@ pub trait Source {
     /// Whether the children from [`Self::contents`] have to be released.
     const HANDS_OUT_CHILDREN: bool;
 
+    /// The nanoseconds that it takes to translate a simple type, and to see to its death.
+    const LEAST_COST: u32;
+    /// What each constructor call takes from a translation's budget.
+    const CONSTRUCTOR_COST: u32;
+
     fn abi(&self) -> &'static Abi;
 
     /// The bytes in an item. It fails, after calling the error handler, if the MPI would refuse the type.
@@ -67,6 +72,16 @@ pub struct Envelope {
 
 pub struct Translation {
     pub datatype: Datatype,
+    /// These are the type's, and are kept here because every call asks.
+    pub size: usize,
+    most_items: usize,
+    runs: usize,
+    /// Whether an item's last run goes on into the next item.
+    are_joined: bool,
+    /// If all elements have one size that is a power of two, the bits of an offset that lie within an element.
+    within_element: Option<usize>,
+    /// Whether any setting has something to say about a transfer.
+    is_watched: bool,
     is_predefined: bool,
     /// Only for the report.
     tally: Option<std::sync::Arc<Tally>>,
@@ -76,14 +91,40 @@ pub struct Translation {
 }
 
 impl Translation {
+    fn new(datatype: Datatype, is_predefined: bool) -> Self {
+        let (settings, runs_of) =
+            (host().settings, |count| datatype.items(count).segment_count().unwrap_or(1));
+        let (size, runs) = (datatype.size() as usize, runs_of(1));
+        let mut sizes = datatype.elements().map(|element| dtpack::Abi::NATIVE.size_of(element));
+        // Somewhat fewer than the engine takes, on 32 bits. Its limit is on the span of the items and on their size.
+        let step = datatype.extent().unsigned_abs().max(datatype.size()).max(1);
+        let room =
+            (isize::MAX as u64).saturating_sub(datatype.true_extent().unsigned_abs().max(datatype.size()));
+        Self {
+            size,
+            most_items: if datatype.items(1).packed_size().is_ok() { 1 + (room / step) as usize } else { 0 },
+            runs,
+            are_joined: runs > 0 && runs_of(2) == 2 * runs - 1,
+            within_element: sizes
+                .next()
+                .filter(|&size| size.is_power_of_two() && sizes.all(|other| other == size))
+                .map(|size| size - 1),
+            is_watched: settings.watches_all() || settings.takes_over == TakesOver::Never,
+            is_predefined,
+            tally: settings.reports.then(|| report::tally_of(&datatype)),
+            misaligned_at: AtomicUsize::new(usize::MAX),
+            packed_twin: OnceLock::new(),
+            datatype,
+        }
+    }
+
     /// A contiguous type of the MPI's that has this one's size. With it, a collective keeps its counts.
     pub fn packed_twin(&self, packed: Handle) -> Option<Handle> {
         if self.packed_twin.get().is_none() && !self.is_predefined {
             let mut made = Handle(0);
             // SAFETY: the MPI is running, and a word has room for any handle.
             unsafe {
-                queries::type_contiguous(self.datatype.size().try_into().ok()?, packed, &raw mut made)
-                    .ok()?;
+                queries::type_contiguous(self.size.try_into().ok()?, packed, &raw mut made).ok()?;
                 if queries::type_commit(&raw mut made).is_err()
                     || self.packed_twin.set(host().abi.handles(&raw const made).handle(0)).is_err()
                 {
@@ -122,18 +163,18 @@ pub unsafe fn known<'t>(handle: Handle) -> Option<Found<'t>> {
     )
 }
 
-/// Notes that the MPI is to move `count` items, so many `times`, and translates the type if that is now repaid. With a
-/// refusal come the bytes of those items.
+/// Notes that the MPI is to move `count` items, so many `times`, and translates the type if that is now repaid. Otherwise
+/// the call counts as passed on.
 ///
 /// # Safety
 /// The handle must be one that `source` can check, and its type must stay alive for `'t`.
 #[inline(never)]
-unsafe fn learn<'t>(
-    source: &impl Source,
+unsafe fn learn<'t, S: Source>(
+    source: &S,
     handle: Handle,
     count: usize,
     times: usize,
-) -> Outcome<Result<ArcBorrow<'t, Translation>, (Reason, usize)>> {
+) -> Outcome<Option<ArcBorrow<'t, Translation>>> {
     // SAFETY: the caller's promise.
     unsafe {
         let size = source.checked_size(handle)?;
@@ -142,10 +183,12 @@ unsafe fn learn<'t>(
         let found = known(handle).unwrap_or_else(|| {
             let share = source.share_of_time(handle, bytes).saturating_mul(times);
             let account = credit::Account::of(handle, size);
-            let budget = account.earn(if is_forced { usize::MAX } else { share }).ok_or(Reason::NotRepaid)?;
+            let budget = account
+                .earn(if is_forced { usize::MAX } else { share }, S::LEAST_COST)
+                .ok_or(Reason::NotRepaid)?;
             translate_within(source, handle, budget, account)
         });
-        Ok(found.map_err(|reason| (reason, bytes)))
+        Ok(found.inspect_err(|&reason| report::passed(reason, bytes)).ok())
     }
 }
 
@@ -177,12 +220,10 @@ unsafe fn translate_within<'t>(
 
 fn remember(handle: Handle, datatype: Option<Datatype>, is_predefined: bool, watch: impl FnOnce() -> bool) {
     TRANSLATIONS.try_insert(handle, || {
-        let translation = datatype.map(|datatype| {
-            let tally = host().settings.reports.then(|| report::tally_of(&datatype));
-            let (misaligned_at, packed_twin) = (AtomicUsize::new(usize::MAX), OnceLock::new());
-            Arc::try_new(Translation { datatype, is_predefined, tally, misaligned_at, packed_twin })
-        });
-        let translation = translation.transpose().ok()?;
+        let translation = datatype
+            .map(|datatype| Arc::try_new(Translation::new(datatype, is_predefined)))
+            .transpose()
+            .ok()?;
         watch().then(|| translation.map_or(std::ptr::null_mut(), |kept| Arc::into_raw(kept).cast_mut()))
     });
 }

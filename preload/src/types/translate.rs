@@ -12,7 +12,7 @@ use num_traits::PrimInt;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Envelope, Source, credit};
+use super::{Envelope, Source};
 use crate::abi::{Abi, Combiner};
 use crate::queries;
 use crate::report::Reason::{self, NoMemory, NotRepaid, Untranslatable};
@@ -106,7 +106,7 @@ impl<'s, S: Source> Translator<'s, S> {
 
     fn derive(&mut self, handle: Handle, envelope: Envelope, depth: usize) -> Result<usize, Reason> {
         // Lists cost far less here than they cost the MPI in one transfer, so only constructors are charged.
-        self.budget = self.budget.checked_sub(credit::CONSTRUCTOR).ok_or(NotRepaid)?;
+        self.budget = self.budget.checked_sub(S::CONSTRUCTOR_COST).ok_or(NotRepaid)?;
         let (Envelope { ints, addresses, counts, children, .. }, abi) = (envelope, self.source.abi());
         let mut scratch = Scratch::default();
         let shapes =

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use dtpack::{Direction, Items, Segment};
+use dtpack::{Datatype, Direction, Items, Segment};
 use triomphe::ArcBorrow;
 
 use super::{Source, Translation};
@@ -48,34 +48,35 @@ impl Data {
             return Ok(None);
         }
         // SAFETY: the caller's promise.
-        let found = match unsafe { super::known(self.datatype) } {
-            Some(Ok(translation)) => Ok(translation),
+        let translation = match unsafe { super::known(self.datatype) } {
+            Some(Ok(translation)) => translation,
             // SAFETY: the same.
-            _ => unsafe { super::learn(source, self.datatype, count, times) }?,
+            _ => match unsafe { super::learn(source, self.datatype, count, times) }? {
+                Some(translation) => translation,
+                None => return Ok(None),
+            },
         };
-        let typed = found.and_then(|translation| Typed::checked(translation, self.buffer, count));
-        Ok(typed.inspect_err(|&(reason, bytes)| report::passed(reason, bytes)).ok())
+        Ok(Typed::checked(translation, self.buffer, count))
     }
 }
 
 impl<'t> Typed<'t> {
     #[inline(always)]
-    fn checked(
-        translation: ArcBorrow<'t, Translation>,
-        buffer: *mut u8,
-        count: usize,
-    ) -> Result<Self, (Reason, usize)> {
-        let bytes = translation.datatype.items(count).packed_size().map_err(|_| (Reason::Arguments, 0))?;
-        let (typed, settings) = (Self { translation, buffer, count, bytes }, host().settings);
-        if settings.checks_alignment {
-            typed.check_alignment();
+    fn checked(translation: ArcBorrow<'t, Translation>, buffer: *mut u8, count: usize) -> Option<Self> {
+        let bytes = if count <= translation.most_items { count * translation.size } else { 0 };
+        let typed = Self { translation, buffer, count, bytes };
+        if bytes == 0 || typed.lowest_of_first_item() < LOWEST_ADDRESS {
+            return typed.pass_on(if translation.size == 0 { Reason::Contiguous } else { Reason::Arguments });
+        } else if translation.is_watched {
+            let settings = host().settings;
+            if settings.checks_alignment {
+                typed.check_alignment();
+            }
+            if settings.takes_over == TakesOver::Never {
+                return typed.pass_on(Reason::Off);
+            }
         }
-        match () {
-            _ if bytes == 0 => Err((Reason::Contiguous, 0)),
-            _ if typed.lowest_of_first_item() < LOWEST_ADDRESS => Err((Reason::Arguments, bytes)),
-            _ if settings.takes_over == TakesOver::Never => Err((Reason::Off, bytes)),
-            _ => Ok(typed),
-        }
+        Some(typed)
     }
 
     #[cold]
@@ -91,7 +92,9 @@ impl<'t> Typed<'t> {
     /// Counts the call as passed on.
     #[inline(always)]
     pub fn pass_on<T>(self, reason: Reason) -> Option<T> {
-        report::passed(reason, self.bytes);
+        if self.translation.is_watched {
+            report::passed(reason, self.bytes);
+        }
         None
     }
 
@@ -114,7 +117,14 @@ impl<'t> Typed<'t> {
     /// The number of runs of adjacent bytes.
     #[inline(always)]
     pub fn runs(self) -> usize {
-        self.items().segment_count().unwrap_or(1)
+        let Translation { runs, are_joined, .. } = *self.translation;
+        if are_joined { (runs - 1) * self.count + 1 } else { runs * self.count }
+    }
+
+    /// Whether the runs have so many `bytes` on average, and that is to decide anything.
+    #[inline(always)]
+    pub fn has_runs_of(self, bytes: usize) -> bool {
+        self.bytes / bytes >= self.runs() && host().settings.takes_over != TakesOver::Always
     }
 
     /// Whether any addresses lie between the first and the last data byte of both.
@@ -149,15 +159,14 @@ impl<'t> Typed<'t> {
         length: usize,
     ) -> Option<()> {
         self.count_taken(offset, length);
+        let (datatype, count, buffer) = (&self.translation.datatype, self.count, self.buffer);
         // SAFETY: the caller's promise.
-        guarded(|| unsafe {
+        unsafe {
             match direction {
-                Direction::Pack => self.items().pack_raw(self.buffer, offset, packed, length).ok().map(drop),
-                Direction::Unpack => {
-                    self.items().unpack_raw(packed, length, self.buffer, offset).ok().map(drop)
-                }
+                Direction::Pack => transfer::<true>(datatype, count, buffer, offset, packed, length),
+                Direction::Unpack => transfer::<false>(datatype, count, buffer, offset, packed, length),
             }
-        })
+        }
     }
 
     /// Packs as many whole elements from `offset` as fit in `room`. `None` if there is no such piece.
@@ -165,6 +174,11 @@ impl<'t> Typed<'t> {
     /// # Safety
     /// As for [`Self::transfer`].
     pub unsafe fn pack_elements(self, offset: usize, packed: *mut u8, room: usize) -> Option<usize> {
+        if let Some(within) = self.translation.within_element {
+            let length = ((offset + room) & !within).checked_sub(offset).filter(|&length| length > 0)?;
+            // SAFETY: the caller's promise.
+            return unsafe { self.transfer(Direction::Pack, offset, packed, length) }.map(|()| length);
+        }
         // SAFETY: the caller's promise.
         let length = guarded(|| unsafe {
             self.items().whole_elements().pack_raw(self.buffer, offset, packed, room).ok()
@@ -189,5 +203,28 @@ impl<'t> Typed<'t> {
             guarded(|| self.items().fill_segments_in(offset..self.bytes, 0, &mut first).ok()?.first())?;
         self.count_taken(offset, len);
         Some((self.buffer.wrapping_offset(start), len))
+    }
+}
+
+/// The contract is that of [`Typed::transfer`]. The arguments fit the registers.
+#[inline(never)]
+unsafe fn transfer<const PACKS: bool>(
+    datatype: &Datatype,
+    count: usize,
+    buffer: *mut u8,
+    offset: usize,
+    packed: *mut u8,
+    length: usize,
+) -> Option<()> {
+    let (items, direction) =
+        (datatype.items(count).allow_misaligned(), if PACKS { Direction::Pack } else { Direction::Unpack });
+    // SAFETY: the caller's promise.
+    unsafe {
+        let by_plan = || if offset == 0 { items.try_raw(direction, buffer, packed, length) } else { None };
+        let by_any_way = || match direction {
+            Direction::Pack => items.pack_raw(buffer, offset, packed, length).ok(),
+            Direction::Unpack => items.unpack_raw(packed, length, buffer, offset).ok(),
+        };
+        guarded(by_plan).or_else(|| guarded(by_any_way)).map(drop)
     }
 }

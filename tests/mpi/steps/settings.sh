@@ -14,7 +14,7 @@ expect() {
 check_report() {
   local scene=(mpiexec -n 1 ./scenes columns) layout
   expect silent '^verified$' "${scene[@]}"
-  expect report "taken over: 19[0-9][0-9] calls.*contiguous.*not yet.*layout: .* -n 1 'vector\(100,1,3,f64\)'" \
+  expect report "taken over: 1[89][0-9][0-9] calls.*contiguous.*not yet.*layout: .* -n 1 'vector\(100,1,3,f64\)'" \
     DTPACK_REPORT=' 1 ' "${scene[@]}"
   layout=$(sed -n "s/^dtpack: .* layout: .*: -n \(.*\) '\(.*\)'\$/\1 \2/p" report.log)
   expect explain '100 at stride 24 of 8 bytes' \

@@ -40,5 +40,10 @@ fn print(case: &Case) {
     let (length, origin, extent) = (span.end - span.start, -span.start, case.datatype().extent());
     let short = case.rng().choice(case.typemap().boundaries()).unwrap();
     print!("{}", constructors(&case.spec));
-    println!("case {} {extent} {length} {origin} {} {short} {}{list}", case.count, u8::from(is_disjoint), runs.len());
+    println!(
+        "case {} {extent} {length} {origin} {} {short} {}{list}",
+        case.count,
+        u8::from(is_disjoint),
+        runs.len()
+    );
 }
