@@ -2,6 +2,8 @@
 
 use std::ffi::c_int;
 
+use Combiner::*;
+
 use crate::words::{Array, Handle};
 
 /// What this library knows of one `mpi.h`.
@@ -89,7 +91,12 @@ impl Abi {
     }
 }
 
-use Combiner::*;
+impl CallAbi {
+    #[inline(always)]
+    pub fn is_predefined(&self, datatype: Handle) -> bool {
+        datatype.0 as usize & self.predefined.0 == self.predefined.1
+    }
+}
 
 /// MPICH, Intel MPI, MVAPICH and Cray MPICH.
 #[rustfmt::skip]

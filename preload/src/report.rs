@@ -40,7 +40,7 @@ reasons! {
     Device = "the buffer may be on a GPU",
     Conversion = "the data is converted for another machine, or has a checksum",
     Overlap = "the source and the target of a copy overlap",
-    Collective = "other ranks' algorithms depend on this type, or the call is on an intercommunicator",
+    Collective = "the collective's algorithm may depend on this type",
     Arguments = "the arguments may be an error, which is the MPI's to report",
     Off = "DTPACK_TAKE_OVER is never",
 }

@@ -94,16 +94,18 @@ impl Mpi {
             && sides[0].types.pointer::<u8>() == sides[1].types.pointer();
         // SAFETY: the caller's promise. A stage and its scratch outlive the real call.
         unsafe {
-            let (group, [sending, receiving]) = (call.group(self.abi)?, &mut <[Scratch; 2]>::default());
-            if group.is_between_groups || is_aliased {
-                report::passed(if is_aliased { Reason::Arguments } else { Reason::Collective }, 0);
+            if is_aliased {
+                report::passed(Reason::Arguments, 0);
                 return outcome(real(sides));
             }
+            let (group, [sending, receiving]) = (call.group(self.abi)?, &mut <[Scratch; 2]>::default());
             let mut sent = self.stage(call, &group, 0, sides[0], sending)?;
             let mut received = self.stage(call, &group, 1, sides[1], receiving)?;
             let failed = self.abi.other_error;
             let own = match (call.pattern, &mut sent, &mut received) {
-                (Pattern::AllToAll, Some(sent), Some(received)) if sides[0].varies() => {
+                (Pattern::AllToAll, Some(sent), Some(received))
+                    if sides[0].varies() && !group.is_between_groups =>
+                {
                     leave_out(group.rank, sent, received)
                 }
                 _ => None,
@@ -154,8 +156,9 @@ impl Mpi {
         };
         let bytes = if side.varies() { last.offset.saturating_add(last.typed.bytes) } else { whole(side) };
         let staged = repays_staging(bytes, runs, parts.len()).and_then(|()| {
-            // MPICH's ring for `MPI_Allgatherv` cuts its messages by the extent of this type.
-            (!(call.pattern == Pattern::AllGather && side.varies())).ok_or(Reason::Collective)?;
+            // MPICH's ring for `MPI_Allgatherv` cuts its messages into items, by the extent of this type.
+            let may_be_cut = call.pattern == Pattern::AllGather && side.varies();
+            (!may_be_cut || parts.iter().all(|part| part.typed.count == 1)).ok_or(Reason::Collective)?;
             let stage = Stage::new(bytes).ok_or(Reason::NoMemory)?;
             // SAFETY: the same.
             Ok((unsafe { self.restate(side, blocks.count, &parts, &stage, scratch) }?, stage))

@@ -103,7 +103,7 @@ impl Mpi {
     /// The same, but only for items that are worth packing into a buffer first.
     #[inline(always)]
     unsafe fn scattered<'t>(self, data: Data, comm: Handle, times: usize) -> Outcome<Option<Typed<'t>>> {
-        if self.is_predefined(data.datatype) && !host().settings.watches_all() {
+        if self.calls.is_predefined(data.datatype) && !host().settings.watches_all() {
             return Ok(None);
         }
         // SAFETY: the caller's promise.
@@ -112,11 +112,6 @@ impl Mpi {
             Ok(()) => Some(typed),
             Err(reason) => typed.pass_on(reason),
         })
-    }
-
-    #[inline(always)]
-    fn is_predefined(self, datatype: Handle) -> bool {
-        datatype.0 as usize & self.calls.predefined.0 == self.calls.predefined.1
     }
 }
 

@@ -32,6 +32,9 @@ pub unsafe fn transfer(direction: Direction, data: Data, packed: Packed, comm: H
                 data.translated(mpi, 1).ok()??.on_host()?
             }
             &Route::AroundCalls(calls) => match (Mpi { abi: host().abi, calls }).translated(data, comm, 1) {
+                Ok(Some(typed)) if calls.is_predefined(data.datatype) => {
+                    return typed.pass_on(Reason::Contiguous);
+                }
                 Ok(typed) => typed?,
                 Err(code) => return Some(Err(code)),
             },

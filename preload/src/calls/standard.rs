@@ -40,7 +40,7 @@ impl Source for Standard {
     unsafe fn share_of_time(&self, handle: Handle, bytes: usize) -> usize {
         // Beyond its eager limit, MPICH lists a type's runs or packs it in several rounds.
         let share = 8 + if bytes < 8 << 10 { bytes / 64 } else { bytes / 4 };
-        if self.mpi.is_predefined(handle) { usize::MAX } else { share }
+        if self.mpi.calls.is_predefined(handle) { usize::MAX } else { share }
     }
 
     unsafe fn bounds(&self, handle: Handle) -> Bounds {
@@ -110,7 +110,7 @@ impl Source for Standard {
     unsafe fn release(&self, child: Handle) {
         // SAFETY: the child is alive, and only a derived one is the caller's to free.
         unsafe {
-            if !self.mpi.is_predefined(child)
+            if !self.mpi.calls.is_predefined(child)
                 && self.envelope(child).is_some_and(|envelope| envelope.combiner != Combiner::Named)
             {
                 let _ = self.abi().with_variable(child, |child| queries::type_free(child));

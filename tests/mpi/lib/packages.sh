@@ -77,6 +77,8 @@ unpack_packages() {
   private_apt deb "$(this_suite)" -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture" \
     -o "Dir::State::status=$PWD/status"
   "${APT[@]}" install -y --download-only --no-install-recommends "${@:1:$#-1}"
+  # The cross compiler has its own, whose linker scripts name the right paths.
+  rm -f cache/archives/libc6-dev_*.deb
   for package in cache/archives/*.deb; do dpkg -x "$package" "$root"; done
   find "$root" -type l -lname '/*' | while read -r link; do ln -sfn "$root$(readlink "$link")" "$link"; done
 }

@@ -41,7 +41,8 @@ typedef struct {
     MPI_Datatype type, types[MOST_BLOCKS];
 } Side;
 
-static int rank, ranks;
+/* In the communicator that is in use. */
+static int rank, is_between_groups;
 
 static Side create_side(const Layout *layout, int count, enum Call call, int first_value)
 {
@@ -53,7 +54,7 @@ static Side create_side(const Layout *layout, int count, enum Call call, int fir
         side.ints[index / INTS * layout->extent + layout->places[index % INTS]] = first_value + index;
     for (int block = 0; block < MOST_BLOCKS; block++) {
         int pair = call == ALLTOALLV || call == ALLTOALLW ? rank + block : block;
-        side.counts[block] = call >= NEIGHBOR_ALLGATHER ? count : pair % 3 == 2 ? 0 : count + pair % 3;
+        side.counts[block] = call >= NEIGHBOR_ALLGATHER ? count : pair % 3 == 2 ? 0 : count + (count > 1) * pair % 3;
         side.places[block] = (MOST_BLOCKS - 1 - block) * (count + 2);
         side.addresses[block] = side.bytes[block] = side.places[block] * layout->extent * sizeof(int);
         side.types[block] = layout->type;
@@ -68,10 +69,10 @@ static Side create_side(const Layout *layout, int count, enum Call call, int fir
 static void run(enum Call call, Side s, Side r, bool in_place, int root, MPI_Comm comm)
 {
     bool has_root = call <= SCATTERV, scatters = call == SCATTER || call == SCATTERV;
-    in_place = in_place && call != BCAST && call < NEIGHBOR_ALLGATHER && (!has_root || rank == root);
+    in_place = in_place && !is_between_groups && call != BCAST && call < NEIGHBOR_ALLGATHER && (!has_root || rank == root);
     void *from = in_place && !scatters ? MPI_IN_PLACE : s.ints, *into = in_place && scatters ? MPI_IN_PLACE : r.ints;
     /* Arguments that MPI ignores may be anything. */
-    if (in_place || (has_root && call != BCAST && rank != root))
+    if (in_place || (has_root && call != BCAST && !is_between_groups && rank != root))
         (scatters == in_place ? &r : &s)->type = MPI_DATATYPE_NULL;
     switch (call) {
     case BCAST: CALL(Bcast)(into, EQUAL(r), root, comm); break;
@@ -94,15 +95,19 @@ static void run(enum Call call, Side s, Side r, bool in_place, int root, MPI_Com
 
 static void check(enum Call call, int count, int round, MPI_Comm comm)
 {
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_test_inter(comm, &is_between_groups);
+    bool has_the_root = (world_rank() == 0) == round % 2;
+    int root = !is_between_groups ? round % world_size() : !has_the_root ? 0 : rank == 0 ? MPI_ROOT : MPI_PROC_NULL;
     /* MPICH's MPI_Allgatherv needs the same extent on every rank. */
     int shift = call == ALLGATHERV ? 0 : rank;
     const Layout *sent[] = {&layouts[0], &layouts[(round + rank) % LAYOUTS]};
     const Layout *received[] = {&layouts[0], &layouts[(round / 2 + shift + 1) % LAYOUTS]};
     Side results[2];
     for (int scattered = 0; scattered < 2; scattered++) {
-        Side source = create_side(sent[scattered], count, call, 1000000 * (rank + 1));
-        results[scattered] = create_side(received[scattered], count, call, -1000000 * (rank + 1));
-        run(call, source, results[scattered], round % 3 == 2, round % ranks, comm);
+        Side source = create_side(sent[scattered], count, call, 1000000 * (world_rank() + 1));
+        results[scattered] = create_side(received[scattered], count, call, -1000000 * (world_rank() + 1));
+        run(call, source, results[scattered], round % 3 == 2, root, comm);
         free(source.ints);
     }
     const Layout *layout = received[1];
@@ -120,7 +125,8 @@ static void check(enum Call call, int count, int round, MPI_Comm comm)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    rank = world_rank(), ranks = world_size();
+    int ranks = world_size();
+    rank = world_rank();
     REQUIRE(ranks >= 3 && ranks <= MOST_BLOCKS);
     for (Layout *layout = layouts; layout < layouts + LAYOUTS; layout++) {
         MPI_Datatype list;
@@ -130,15 +136,19 @@ int main(int argc, char **argv)
         MPI_Type_free(&list);
     }
     /* The grid has edges, beyond which the neighbours are MPI_PROC_NULL. */
-    MPI_Comm topologies[2];
+    MPI_Comm topologies[2], group, between;
     int before[] = {(rank + ranks - 1) % ranks, (rank + ranks - 2) % ranks}, after[] = {(rank + 1) % ranks, (rank + 2) % ranks};
     MPI_Cart_create(MPI_COMM_WORLD, 2, (int[]){ranks, 1}, (int[]){0, 0}, 0, &topologies[0]);
     MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, 2, before, (int[]){1, 1}, 2, after, (int[]){1, 1}, MPI_INFO_NULL, 0, &topologies[1]);
+    MPI_Comm_split(MPI_COMM_WORLD, rank == 0, rank, &group);
+    MPI_Intercomm_create(group, 0, MPI_COMM_WORLD, rank == 0, 0, &between);
     for (enum Call call = 0; call < CALLS; call++)
-        for (int round = 0; round < 12; round++)
-            check(call, (int[]){1, 5, 300, 3, 12000}[round % 5], round, topologies[round / 3 % 2]);
+        for (int round = 0; round < (call < NEIGHBOR_ALLGATHER ? 16 : 12); round++)
+            check(call, (int[]){1, 5, 300, 3, 12000}[round % 5], round, round < 12 ? topologies[round / 3 % 2] : between);
     for (Layout *layout = layouts; layout < layouts + LAYOUTS; layout++)
         MPI_Type_free(&layout->type);
+    MPI_Comm_free(&between);
+    MPI_Comm_free(&group);
     MPI_Comm_free(&topologies[0]);
     MPI_Comm_free(&topologies[1]);
     report_verified_and_finalize();
