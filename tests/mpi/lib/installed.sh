@@ -31,8 +31,8 @@ describe_debian_openmpi() {
     root=$DEBIAN_ROOT
   fi
   libraries=$root/usr/lib/$(debian_triplet)
-  FAMILY=openmpi FOUND='Open MPI v4.1' LAUNCHER=(mpiexec.openmpi) LIBRARIES=$libraries:$libraries/pmix2/lib
-  C_FLAGS=(-isystem "$libraries/openmpi/include" -L"$libraries" "-Wl,-rpath-link,$libraries:$root/lib/$(debian_triplet)" -l:libmpi.so.40)
+  FAMILY=openmpi FOUND='Open MPI v4.1' LAUNCHER=(mpiexec.openmpi) LIBRARIES=$libraries:$root/lib/$(debian_triplet)
+  C_FLAGS=(-isystem "$libraries/openmpi/include" -L"$libraries" "-Wl,-rpath-link,$LIBRARIES" -l:libmpi.so.40)
   # The launcher is the machine's own, and only the ranks use the unpacked parts.
   [[ -z $root ]] || LAUNCHER+=(-x "OPAL_DESTDIR=$root" -x "PMIX_MCA_mca_base_component_path=$libraries/pmix2/lib/pmix")
   [[ -z $root ]] || export PMIX_MCA_gds=hash

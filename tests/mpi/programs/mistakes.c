@@ -59,7 +59,7 @@ int main(int argc, char **argv)
     int position = 0, size = INTS * sizeof(int), count;
 
     SHOW(MPI_Pack(source, 1, type, target, size, &position, comm));
-    SHOW(MPI_Pack(MPI_BOTTOM, 1, absolute, target, size, &(int){0}, comm));
+    SHOW(MPI_Sendrecv(MPI_BOTTOM, 1, absolute, 0, 0, target, 4, MPI_INT, 0, 0, comm, &status));
     SHOW(MPI_Pack(source, 1, uncommitted, target, size, &(int){0}, comm));
     SHOW(MPI_Pack(source, 1, MPI_DATATYPE_NULL, target, size, &(int){0}, comm));
     SHOW(MPI_Pack(source, -1, type, target, size, &(int){0}, comm));

@@ -1,5 +1,8 @@
 /* Two ranks move the oracle's random types in every way, and compare whole buffers with its typemaps.
- * The argument is a file from the oracle's `mpi-cases`. */
+ *
+ *   random-types CASES         checks the cases in a file from the oracle's `mpi-cases`
+ *   random-types CASES screen  prints the numbers of those that go wrong, as some do in an MPI's own engine
+ *   random-types CASES N...    checks all but those */
 #include "read-type.h"
 #include "require.h"
 
@@ -21,7 +24,9 @@ static struct {
     Run *runs;
 } it;
 
-static int rank, peer;
+static int rank, peer, is_screening, has_gone_wrong;
+
+#define EXPECT(condition) (is_screening ? (void)(has_gone_wrong |= !(condition)) : REQUIRE(condition))
 
 static char *pattern(long size, unsigned seed)
 {
@@ -50,14 +55,14 @@ static void expect_typed(char *found, unsigned seed, int sender, long bytes)
     char *expected = typed_pattern(seed), *packed = stream_of(sender), *next = packed;
     for (Run *run = it.runs; next < packed + bytes; next += run++->length)
         memcpy(expected + GUARD + run->offset, next, MIN(run->length, packed + bytes - next));
-    REQUIRE(memcmp(found, expected, it.span + 2 * GUARD) == 0);
+    EXPECT(memcmp(found, expected, it.span + 2 * GUARD) == 0);
     free(found), free(expected), free(packed);
 }
 
 static void expect_stream(char *found, int sender)
 {
     char *expected = stream_of(sender);
-    REQUIRE(memcmp(found, expected, it.bytes) == 0);
+    EXPECT(memcmp(found, expected, it.bytes) == 0);
     free(found), free(expected);
 }
 
@@ -66,7 +71,7 @@ static void check_pack(char *source)
     char *packed = pattern(it.bytes + 3, 9), *target = typed_pattern(7);
     int position = 3;
     MPI_Pack(origin_of(source), it.count, it.type, packed, it.bytes + 3, &position, MPI_COMM_WORLD);
-    REQUIRE(position == it.bytes + 3);
+    EXPECT(position == it.bytes + 3);
     position = 3;
     if (it.is_disjoint)
         MPI_Unpack(packed, it.bytes + 3, &position, origin_of(target), it.count, it.type, MPI_COMM_WORLD);
@@ -94,7 +99,7 @@ static void check_short_receive(void)
     MPI_Mrecv(origin_of(target), it.count, it.type, &message, &status);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Get_count(&status, MPI_PACKED, &arrived);
-    REQUIRE(arrived == bytes && status.MPI_SOURCE == peer && status.MPI_TAG == 1);
+    EXPECT(arrived == bytes && status.MPI_SOURCE == peer && status.MPI_TAG == 1);
     expect_typed(target, 7, peer, bytes);
     free(packed);
 }
@@ -263,16 +268,26 @@ static void check_case(int index)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    REQUIRE(argc == 2 && world_size() == 2 && freopen(argv[1], "r", stdin));
+    REQUIRE(argc >= 2 && world_size() == 2 && freopen(argv[1], "r", stdin));
     rank = world_rank(), peer = 1 - rank;
+    is_screening = argc == 3 && !strcmp(argv[2], "screen");
+    if (is_screening)
+        MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     int cases = 0, checked = 0;
+    char **left_out = argv + 2 + is_screening;
     for (char word[16]; scanf("%15s", word) == 1;) {
         if (strcmp(word, "case") != 0) {
             add_type(word);
             continue;
         }
-        if (read_case())
-            check_case(checked++);
+        bool is_left_out = *left_out && atoi(*left_out) == cases;
+        left_out += is_left_out;
+        if (read_case() && !is_left_out)
+            check_case(cases), checked++;
+        MPI_Allreduce(MPI_IN_PLACE, &has_gone_wrong, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
+        if (has_gone_wrong && rank == 0)
+            printf("%d\n", cases);
+        has_gone_wrong = false;
         while (type_count > 0)
             MPI_Type_free(&types[--type_count]);
         cases++;

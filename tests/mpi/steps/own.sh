@@ -11,21 +11,20 @@ in_every_mix() {
   TAKE_OVER=auto run_preloaded_case all verified "$@"
 }
 
-build_random_types() {
-  local cases=$RANDOM_CASES
+check_random_types() {
+  local cases=$RANDOM_CASES wrong
   [[ $ARCH != s390x ]] || cases=$((cases / 10))
   (cd "$REPOSITORY" && cargo run --quiet --profile test --package dtpack-oracle -- "$FAMILY" "$ARCH" "$cases") >cases.txt
   compile_program random-types "$HERE/programs/random-types.c"
   compile_program random-large-types -DLARGE_COUNTS "$HERE/programs/random-types.c"
-}
-
-check_random_types() {
-  build_random_types
-  in_every_mix 2 ./random-types cases.txt
+  with_timeout mpiexec -n 2 ./random-types cases.txt screen >screen.txt 2>&1 || die "the plain run failed, see $PWD/screen.txt"
+  mapfile -t wrong < <(grep -x '[0-9]*' screen.txt)
+  ((${#wrong[@]} == 0)) || echo "the MPI alone gets ${#wrong[@]} of $cases random types wrong" >remark
+  in_every_mix 2 ./random-types cases.txt "${wrong[@]}"
   if [[ $FAMILY == openmpi ]]; then
     # Short fragments of an odd length.
     export OMPI_MCA_btl_{sm,vader}_{eager_limit,rndv_eager_limit,max_send_size}=1021 UCX_MM_SEG_SIZE=1021
-    run_preloaded_case even verified 2 ./random-types cases.txt
+    run_preloaded_case even verified 2 ./random-types cases.txt "${wrong[@]}"
     unset OMPI_MCA_btl_{sm,vader}_{eager_limit,rndv_eager_limit,max_send_size} UCX_MM_SEG_SIZE
   else
     run_preloaded_case all verified 2 ./random-large-types cases.txt
@@ -60,14 +59,6 @@ check_bindings() {
     mpifort -DBINDING=$binding -w -o "fortran-$binding" "$HERE/programs/bindings.F90"
     run_mpi_case verified 2 "./fortran-$binding"
   done
-}
-
-# An MPICH without the `_c` calls. Its own engine gets some random types wrong, so no rank is plain for those.
-step_older() {
-  use_installed "$MPI"
-  build_random_types
-  run_preloaded_case all verified 2 ./random-types cases.txt
-  check_collectives
 }
 
 step_own() {
