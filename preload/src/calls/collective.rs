@@ -7,13 +7,14 @@ use std::ffi::c_int;
 
 use dtpack::Direction;
 use smallvec::SmallVec;
+use triomphe::{Arc, ArcBorrow};
 
 use super::group::{Blocks, Collective, Group, Pattern};
 use super::stage::Stage;
 use super::{Mpi, repays_staging};
 use crate::queries::{Outcome, outcome};
 use crate::report::{self, Reason};
-use crate::types::{Data, Typed};
+use crate::types::{Data, Translation, Typed};
 use crate::words::{Array, Handle, Scratch};
 
 /// The arguments that describe one buffer.
@@ -59,6 +60,8 @@ struct Part<'t> {
 struct Staged<'t> {
     parts: SmallVec<Part<'t>, 6>,
     stage: Stage,
+    /// Another thread may free the types once the call has begun, and the MPI now holds no reference to them.
+    _translations: SmallVec<Arc<Translation>, 2>,
     /// What the MPI is given instead.
     side: Side,
 }
@@ -160,11 +163,17 @@ impl Mpi {
             let may_be_cut = call.pattern == Pattern::AllGather && side.varies();
             (!may_be_cut || parts.iter().all(|part| part.typed.count == 1)).ok_or(Reason::Collective)?;
             let stage = Stage::new(bytes).ok_or(Reason::NoMemory)?;
+            let alike = || {
+                parts.chunk_by(|one, next| ArcBorrow::ptr_eq(&one.typed.translation, &next.typed.translation))
+            };
+            let mut translations = SmallVec::new();
+            translations.try_reserve(alike().count()).map_err(|_| Reason::NoMemory)?;
+            translations.extend(alike().map(|parts| parts[0].typed.translation.clone_arc()));
             // SAFETY: the same.
-            Ok((unsafe { self.restate(side, blocks.count, &parts, &stage, scratch) }?, stage))
+            Ok((unsafe { self.restate(side, blocks.count, &parts, &stage, scratch) }?, stage, translations))
         });
         let staged = staged.inspect_err(|&reason| report::passed(reason, bytes)).ok();
-        Ok(staged.map(|(side, stage)| Staged { parts, stage, side }))
+        Ok(staged.map(|(side, stage, _translations)| Staged { parts, stage, _translations, side }))
     }
 
     /// The blocks that have data, unless one of them cannot be moved by the engine.

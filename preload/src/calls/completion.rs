@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use super::point::{mark_unwritten, written};
+use super::point::{Start, mark_unwritten, written};
 use super::requests::Held;
 use super::{Mpi, orphans};
 use crate::queries::{Outcome, outcome};
@@ -104,7 +104,7 @@ impl Mpi {
                     Some(error) if is_all && (has_failed || is_freed) => {
                         (error != PENDING).then_some(pending.index)
                     }
-                    _ if frees && !pending.is_persistent && !is_freed => None,
+                    _ if frees && pending.start != Start::Persistent && !is_freed => None,
                     _ => completed.place(pending.index),
                 };
                 if let Some(place) = place {
@@ -128,7 +128,7 @@ impl Mpi {
             let mut packed = Ok(());
             held.entries.for_each(|pending| {
                 if !pending.is_active {
-                    packed = packed.and(pending.start(self));
+                    packed = packed.and(pending.begin(self));
                 }
             });
             packed?;

@@ -19,7 +19,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::abi::{Abi, CallAbi};
 use crate::host::{Host, Route, host};
-use crate::queries::Outcome;
+use crate::queries::{self, Outcome};
 use crate::report::Reason;
 use crate::settings::TakesOver;
 use crate::types::{Data, Typed};
@@ -79,6 +79,12 @@ impl Mpi {
             Route::AroundCalls(calls) => Some(Self { abi: host().abi, calls }),
             _ => None,
         }
+    }
+
+    /// Whether the MPI was started by `MPI_Init`, and not only by sessions.
+    fn has_world(self) -> bool {
+        // SAFETY: the query may be made at any time.
+        queries::answer(|flag| unsafe { queries::initialized(flag) }).is_ok_and(|flag| flag != 0)
     }
 
     /// The items of a call on `comm`, if the engine can move them. See [`Data::translated`].

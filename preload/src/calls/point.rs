@@ -55,23 +55,20 @@ pub struct Message {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Start {
     AtOnce,
+    Matched,
     Persistent,
 }
 
 impl Mpi {
     /// A matched receive, which names no communicator.
     pub unsafe fn matched(self, data: Data, message: *const Handle) -> Message {
-        let (mut has_world, calls) = (0, self.calls);
-        // SAFETY: a message that is not null is the call's, and the query may be made at any time.
-        let has_data = unsafe {
-            !message.is_null()
-                && self.abi.handles(message).handle(0) != calls.message_no_proc
-                && queries::initialized(&mut has_world).is_ok()
-        };
+        // SAFETY: a message that is not null is the call's.
+        let has_data = !message.is_null()
+            && unsafe { self.abi.handles(message).handle(0) } != self.calls.message_no_proc;
         Message {
             data,
             peer: 0,
-            comm: if has_data && has_world != 0 { calls.comm_self } else { calls.comm_null },
+            comm: if has_data && self.has_world() { self.calls.comm_self } else { self.calls.comm_null },
         }
     }
 
@@ -152,6 +149,8 @@ impl Mpi {
             let Some((typed, stage)) = (if kept.is_null() { None } else { self.staged(message, 1)? }) else {
                 return real(message.data, status);
             };
+            // Another thread may free the type once the call has begun, and the MPI now holds no reference to it.
+            let _kept = typed.translation.clone_arc();
             if replaces {
                 self.pack(typed, &stage)?;
             }
@@ -187,9 +186,9 @@ impl Mpi {
             else {
                 return outcome(typed.pass_on(Reason::NoMemory).unwrap_or_else(|| real(message.data)));
             };
-            pending.is_persistent = start == Start::Persistent;
-            if !pending.is_persistent {
-                pending.start(self)?;
+            pending.start = start;
+            if start != Start::Persistent {
+                pending.begin(self)?;
             }
             let request = self.abi.handles(request);
             request.set(0, self.calls.request_null.0 as i64);

@@ -13,7 +13,7 @@ use dtpack::Direction;
 use triomphe::{Arc, UniqueArc};
 
 use super::Mpi;
-use super::point::Earlier;
+use super::point::{Earlier, Start};
 use super::stage::Stage;
 use crate::locked;
 use crate::queries::{self, Outcome};
@@ -37,7 +37,7 @@ pub struct Pending {
     pub direction: Direction,
     /// Whether it has been started, and not yet seen to be complete.
     pub is_active: bool,
-    pub is_persistent: bool,
+    pub start: Start,
     /// While a call holds it, what `MPI_ERROR` in its status was before, and then what the call wrote there.
     pub earlier_error: Earlier,
     pub error: Option<c_int>,
@@ -67,7 +67,7 @@ impl Pending {
             comm,
             direction,
             is_active: false,
-            is_persistent: false,
+            start: Start::AtOnce,
             earlier_error: Earlier::uninit(),
             error: None,
             index: 0,
@@ -96,7 +96,7 @@ impl Pending {
 
     /// # Safety
     /// The program must be starting the request.
-    pub unsafe fn start(&mut self, mpi: Mpi) -> Outcome {
+    pub unsafe fn begin(&mut self, mpi: Mpi) -> Outcome {
         if self.direction == Direction::Pack {
             // SAFETY: the caller's promise.
             unsafe { mpi.pack(self.typed(), &self.stage) }?;

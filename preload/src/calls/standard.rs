@@ -1,6 +1,7 @@
 //! Reads types through the standard's own functions, and learns of their deaths through an attribute.
 
 use std::ffi::{c_int, c_void};
+use std::sync::RwLock;
 use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -9,6 +10,15 @@ use crate::abi::{Abi, Combiner};
 use crate::queries::{self, Outcome, UNAVAILABLE};
 use crate::types::{self, Bounds, Envelope, Source};
 use crate::words::{Array, Handle};
+
+/// MPICH loses an attribute if two threads change those of one type, and the program cannot know of ours.
+static ATTRIBUTES: RwLock<()> = RwLock::new(());
+
+/// Runs one of the program's own changes.
+pub fn changing_attributes<T>(change: impl FnOnce() -> T) -> T {
+    let _shared = ATTRIBUTES.read();
+    change()
+}
 
 pub struct Standard {
     pub mpi: Mpi,
@@ -118,9 +128,9 @@ impl Source for Standard {
         }
     }
 
-    /// Only one thread at a time inserts a translation, and so comes here.
     unsafe fn watch(&self, handle: Handle) -> bool {
         static KEY: AtomicI32 = AtomicI32::new(0);
+        let Ok(_alone) = ATTRIBUTES.try_write() else { return false };
         let (mut key, not_copied) = (KEY.load(Relaxed), std::ptr::null());
         // SAFETY: the type is alive, and has no such attribute yet, whose deletion would forget it too early.
         unsafe {

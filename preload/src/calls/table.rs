@@ -5,7 +5,7 @@
 use std::ffi::c_int;
 use std::sync::OnceLock;
 
-use dtpack::Direction::{self, Pack, Unpack};
+use dtpack::Direction::{Pack, Unpack};
 
 use super::collective::Side;
 use super::completion::{Completed, FREES, KEEPS, WAITS};
@@ -14,7 +14,7 @@ use super::group::{Collective, Pattern};
 use super::narrow::{List, Narrow, Number, Position};
 use super::pack::{self, Packed};
 use super::point::{Message, Start};
-use super::{Mpi, goes_straight, orphans, packs_straight, requests};
+use super::{Mpi, goes_straight, orphans, packs_straight, requests, standard};
 use crate::host::host;
 use crate::loader::Symbol;
 use crate::queries::{Outcome, UNAVAILABLE, outcome};
@@ -121,7 +121,7 @@ staged_calls! { |mpi, real|
     Imrecv(buffer: Buffer, items: Number<Count>, datatype: Handle, matched: Handles, request: Handles)
     if goes_straight(datatype) => {
         let message = mpi.matched(data(buffer, items, datatype), matched);
-        mpi.post((Direction::Unpack, Start::AtOnce), message, request, &mut |d| real(d.buffer, count(d), d.datatype, matched, request))
+        mpi.post((Unpack, Start::Matched), message, request, &mut |d| real(d.buffer, count(d), d.datatype, matched, request))
     };
 
     Sendrecv(
@@ -144,6 +144,10 @@ staged_calls! { |mpi, real|
             outcome(real(d.buffer, count(d), d.datatype, target, sent_tag, source, tag, comm, status))
         })
     };
+
+    // This is here only for the receives that the program has freed.
+    Allreduce(from: Buffer, into: Buffer, items: Number<Count>, datatype: Handle, op: Handle, comm: Handle)
+    if !orphans::await_data() => outcome(real(from, into, items, datatype, op, comm));
 
     Bcast(buffer: Buffer, items: Number<Count>, datatype: Handle, root: c_int, comm: Handle)
     if goes_straight(datatype) => {
@@ -256,8 +260,6 @@ request_calls! { |mpi, real|
 
     // These are here only for the requests that the program has freed.
     Barrier(comm: Handle) => outcome(real(comm));
-    Allreduce(from: Buffer, into: Buffer, items: c_int, datatype: Handle, op: Handle, comm: Handle) =>
-        outcome(real(from, into, items, datatype, op, comm));
     Comm_disconnect(comm: Handles) if false => {
         (!comm.is_null()).then(|| orphans::wait_for(mpi, mpi.abi.handles(comm).handle(0)));
         outcome(real(comm))
@@ -267,7 +269,13 @@ request_calls! { |mpi, real|
         outcome(real())
     };
     Session_finalize(session: Handles) if false => {
-        orphans::end(mpi);
+        if !mpi.has_world() {
+            orphans::end(mpi);
+        }
         outcome(real(session))
     };
+
+    Type_set_attr(datatype: Handle, key: c_int, value: Buffer) if false =>
+        standard::changing_attributes(|| outcome(real(datatype, key, value)));
+    Type_delete_attr(datatype: Handle, key: c_int) if false => standard::changing_attributes(|| outcome(real(datatype, key)));
 }

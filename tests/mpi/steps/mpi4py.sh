@@ -27,7 +27,7 @@ require_mpi4py_on_engine() {
 # run_mpi4py_modules engine|control: leaves each rank's report in that folder, as MODULE.RANK. Failed tests give a
 # non-zero status, so the reports decide.
 run_mpi4py_modules() {
-  local folder=$1 ENGINE=$ENGINE module tests=("$CACHE/mpi4py/venv/bin/python" "$CACHE/mpi4py/test/main.py" --no-builddir)
+  local folder=$1 ENGINE=$ENGINE module command=("$CACHE/mpi4py/venv/bin/python" "$CACHE/mpi4py/test/main.py" --no-builddir)
   [[ $folder == engine ]] || ENGINE=yaksa
   use_mpi ch3
   mkdir "$folder"
@@ -35,7 +35,7 @@ run_mpi4py_modules() {
     export MPI4PY_LIBMPI=$MPICH_PREFIX/lib/libmpi.so.12
     require_mpi4py_on_engine
     for module in "${MPI4PY_MODULES[@]}"; do
-      with_timeout mpiexec -n 2 -errfile-pattern "$folder/$module.%r" "${tests[@]}" "$module" >"$folder/$module.out" || true
+      with_timeout mpiexec -n 2 -errfile-pattern "$folder/$module.%r" "${command[@]}" "$module" >"$folder/$module.out" || true
     done
     return
   fi
@@ -43,7 +43,7 @@ run_mpi4py_modules() {
   [[ $FAMILY != openmpi ]] || MPI4PY_LIBMPI=libmpi.so.40
   for module in "${MPI4PY_MODULES[@]}"; do
     RANK_ERRORS=$folder/$module with_dtpack "$([[ $folder == engine ]] && echo all || echo none)" \
-      with_timeout mpiexec -n 2 "${tests[@]}" "$module" >"$folder/$module.out" 2>&1 || true
+      with_timeout mpiexec -n 2 "${command[@]}" "$module" >"$folder/$module.out" 2>&1 || true
     [[ $folder == control ]] || count_work "$folder/$module".[01]
   done
 }
