@@ -26,16 +26,15 @@ describe_debian_openmpi() {
     need_packages libopenmpi-dev openmpi-bin gfortran
     FORTRAN=(mpifort.openmpi)
   else
-    need_packages openmpi-bin
-    need_debian_root libopenmpi-dev
+    need_debian_root libopenmpi-dev openmpi-bin
     root=$DEBIAN_ROOT
   fi
   libraries=$root/usr/lib/$(debian_triplet)
   FAMILY=openmpi FOUND='Open MPI v4.1' LAUNCHER=(mpiexec.openmpi) LIBRARIES=$libraries:$root/lib/$(debian_triplet)
   C_FLAGS=(-isystem "$libraries/openmpi/include" -L"$libraries" "-Wl,-rpath-link,$LIBRARIES" -l:libmpi.so.40)
-  # The launcher is the machine's own, and only the ranks use the unpacked parts.
-  [[ -z $root ]] || LAUNCHER+=(-x "OPAL_DESTDIR=$root" -x "PMIX_MCA_mca_base_component_path=$libraries/pmix2/lib/pmix")
-  [[ -z $root ]] || export PMIX_MCA_gds=hash
+  # A launcher for 64 bits does not answer these ranks.
+  [[ -z $root ]] || LAUNCHER=(env "LD_LIBRARY_PATH=$LIBRARIES" "OPAL_DESTDIR=$root" "PMIX_DESTDIR=$root"
+    "PMIX_MCA_mca_base_component_path=$libraries/pmix2/lib/pmix" PMIX_MCA_gds=hash "$root/usr/bin/orterun")
 }
 
 describe_debian_mpich() {

@@ -24,7 +24,7 @@ need_netcdf() {
     NETCDF=$CONDA_LIBRARIES FORTRAN_COMPILER=gfortran
     return
   fi
-  need_packages gfortran-s390x-linux-gnu m4
+  need_packages {gfortran,g++}-s390x-linux-gnu m4
   need_debian_root libhdf5-mpich-dev
   cached netcdf-source fetch_source "$(this_suite)" netcdf
   cached netcdf-fortran-source fetch_source "$(this_suite)" netcdf-fortran
