@@ -6,6 +6,15 @@ with_dtpack() {
   PRELOADED=$1 DTPACK_TAKE_OVER=${TAKE_OVER:-always} DTPACK_REPORT=1 "${@:2}"
 }
 
+# log_with_dtpack LOG all|even|odd RANKS COMMAND...: a launcher may cut one rank's long report into another's, so each
+# rank's errors go to a file first.
+log_with_dtpack() {
+  local log=$1 status=0
+  RANK_ERRORS=$log with_dtpack "$2" with_timeout mpiexec -n "${@:3}" >"$log" 2>&1 || status=$?
+  cat "$log".[0-9]* >>"$log" && rm "$log".[0-9]*
+  return "$status"
+}
+
 bytes_taken_over() {
   sed -nE 's/^dtpack: .*: taken over: [0-9]+ calls, ([0-9]+) bytes$/\1/p' "$@" | awk '{sum += $1} END {printf "%.0f", sum}'
 }
@@ -22,7 +31,7 @@ run_foreign_case() {
   local name=$1 judge=$2 ranks=$3 log
   shift 3
   log=$(mktemp "$PWD/case-XXXXXX.log")
-  if with_dtpack all with_timeout mpiexec -n "$ranks" "$@" >"$log" 2>&1 && "$judge" "$log"; then
+  if log_with_dtpack "$log" all "$ranks" "$@" && "$judge" "$log"; then
     if reports_this_mpi "$log"; then
       count_work "$log"
       record_pass "$name"
@@ -42,7 +51,7 @@ run_preloaded_case() {
   local which=$1 expected=$2 ranks=$3 log name
   shift 3
   log=$(mktemp "$PWD/case-XXXXXX.log") name="-n $ranks $* ($which preloaded, ${TAKE_OVER:-always})"
-  if ! with_dtpack "$which" with_timeout mpiexec -n "$ranks" "$@" >"$log" 2>&1; then
+  if ! log_with_dtpack "$log" "$which" "$ranks" "$@"; then
     record_failure "$name" "it ended with an error, see $log"
   elif [[ $(without_remarks "$log") != "$expected" ]]; then
     record_failure "$name" "unexpected output, see $log"
