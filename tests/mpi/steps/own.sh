@@ -13,6 +13,8 @@ in_every_mix() {
 
 check_random_types() {
   local cases=$RANDOM_CASES wrong
+  # On 32 bits the default for windows refuses some legal types.
+  [[ $MPI != openmpi-*-i686 ]] || export OMPI_MCA_osc=sm
   [[ $ARCH != s390x ]] || cases=$((cases / 10))
   (cd "$REPOSITORY" && cargo run --quiet --profile test --package dtpack-oracle -- "$FAMILY" "$ARCH" "$cases") >cases.txt
   compile_program random-types "$HERE/programs/random-types.c"
