@@ -48,11 +48,7 @@ describe_debian_mpich() {
   libraries=$root/usr/lib/$(debian_triplet)
   FAMILY=mpich FOUND='MPICH Version: 4.0' LAUNCHER=(mpiexec.mpich) LIBRARIES=$libraries:$root/lib/$(debian_triplet)
   C_FLAGS=(-isystem "$root/usr/include/$(debian_triplet)/mpich" -L"$libraries" "-Wl,-rpath-link,$LIBRARIES" -l:libmpich.so.12)
-  if [[ $ARCH == s390x ]]; then
-    # These libraries are for a later C library than the cross compiler's. They bring their own.
-    FOUND='MPICH Version: 4.2' C_FLAGS+=('-Wl,--allow-shlib-undefined')
-    export RANK_EMULATOR="qemu-s390x -L $root"
-  fi
+  [[ $ARCH != s390x ]] || export RANK_EMULATOR="qemu-s390x -L $root"
   ln -sf "$libraries/libmpich.so.12" "$TOOLS/libmpi.so.12"
 }
 
@@ -73,7 +69,7 @@ describe_prefix() {
 describe_installed() {
   case $1 in
     openmpi-4.1*) describe_debian_openmpi ;;
-    mpich-4.[02]*) describe_debian_mpich ;;
+    mpich-4.0*) describe_debian_mpich ;;
     openmpi-5.0*)
       need_packages gfortran
       cached openmpi-5.0 install_from_conda openmpi=5.0

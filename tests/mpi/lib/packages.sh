@@ -70,20 +70,16 @@ fetch_source() {
 
 this_suite() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
 
-# Debian 12's HDF5 hangs on s390x when it compresses in parallel, with dtpack or without.
-suite_for_arch() { if [[ $ARCH == s390x ]]; then echo "$MPICH_SUITE"; else this_suite; fi; }
-
 # unpack_packages PACKAGE... FOLDER: another machine's packages, with all that they depend on.
 unpack_packages() {
   local root=${*: -1} package link architecture=${ARCH/i686/i386}
   touch status
-  private_apt deb "$(suite_for_arch)" -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture" \
+  private_apt deb "$(this_suite)" -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture" \
     -o "Dir::State::status=$PWD/status"
   "${APT[@]}" install -y --download-only --no-install-recommends "${@:1:$#-1}"
   # The cross compiler has its own, whose linker scripts name the right paths.
   rm -f cache/archives/libc6-dev_*.deb
   for package in cache/archives/*.deb; do dpkg -x "$package" "$root"; done
-  [[ -e $root/lib ]] || ln -s usr/lib "$root/lib"
   find "$root" -type l -lname '/*' | while read -r link; do ln -sfn "$root$(readlink "$link")" "$link"; done
 }
 
