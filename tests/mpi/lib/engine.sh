@@ -19,6 +19,8 @@ install_dtpack() {
   local arch=$1 target=()
   [[ $arch == x86_64 ]] || target=(--target "$arch")
   [[ ! -e $RUN_DIR/dtpack-$arch-installed ]] || return 0
+  # Building Rust's standard library changes the settings of all else in the same folder.
+  [[ $arch != s390x ]] || local -x CARGO_TARGET_DIR=$CACHE/target-$arch
   (in_folder "$REPOSITORY" capi/install.sh "${target[@]}" "$CACHE/dtpack-$arch") >&2
   touch "$RUN_DIR/dtpack-$arch-installed"
 }

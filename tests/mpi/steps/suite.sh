@@ -12,7 +12,7 @@ build_suite_folder() {
 
 configure_suite() {
   local options=(--disable-fortran)
-  ((${#FORTRAN[@]} == 0)) || [[ $FAMILY != mpich ]] || options=(--enable-fortran=f08 MPIFC=mpifort MPIF77=mpifort FC=mpifort F77=mpifort)
+  [[ $STEP != f08 ]] || options=(--enable-fortran=all MPIFC=mpifort MPIF77=mpifort FC=mpifort F77=mpifort)
   [[ $ARCH == x86_64 ]] || options+=(--build="$ARCH-linux-gnu")
   cd "$1" || exit
   LD_LIBRARY_PATH=$RANK_LIBRARIES "$SOURCE/test/mpi/configure" MPICC=mpicc CC=mpicc MPIEXEC=mpiexec --enable-strictmpi --enable-checkerrors \
@@ -21,16 +21,17 @@ configure_suite() {
   make -j"$JOBS" -C util
 }
 
-# use_suite BUILDER: sets SUITE to a build of the tests by the MPI named BUILDER, and then uses this step's.
+# use_suite BUILDER FOLDER...: sets SUITE to a build of those tests by the MPI named BUILDER, and then uses this step's.
 use_suite() {
+  local name=suite-$1
+  [[ $STEP != f08 ]] || name+=-fortran
+  SUITE=$CACHE/$name
   need_source
   (
     use_installed "$1"
-    cached "suite-$1" configure_suite
-    SUITE=$CACHE/suite-$1
-    for folder in "${@:2}"; do cached "suite-$1-${folder//\//-}" build_suite_folder "$folder"; done
+    cached "$name" configure_suite
+    for folder in "${@:2}"; do cached "$name-${folder//\//-}" build_suite_folder "$folder"; done
   )
-  SUITE=$CACHE/suite-$1
   use_installed "$MPI"
 }
 
@@ -46,6 +47,10 @@ suite_builder() {
 # The folder's cases as "program ranks arguments". Of those that differ only in their arguments, it takes the first,
 # and those with random datatypes and a small count.
 suite_cases() {
+  local lists=("$SUITE/$1/testlist") sources=$SOURCE/test/mpi/$1
+  # Only some lists are made by configure.
+  [[ -e ${lists[0]} ]] || lists=("$sources/testlist")
+  [[ ! -e $sources/testlist.dtp ]] || lists+=("$sources/testlist.dtp")
   awk -v folder="$1" -v most="$SUITE_RANKS" '
     !/^[a-zA-Z]/ || NF < 2 || /xfail|mem=|env=|gpu|resultTest|strict=false/ { next }
     {
@@ -54,13 +59,17 @@ suite_cases() {
       is_random = arguments ~ /-seed=/
       if (is_random && arguments !~ /(count|sendcnt)=512( |$)/) next
       if (seen[$1]++ < (is_random ? 2 : 1)) print folder "/" $1, ($2 < most ? $2 : most) arguments
-    }' "$SUITE/$1/testlist" "$SOURCE/test/mpi/$1"/testlist.dt[p] 2>/dev/null || true
+    }' "${lists[@]}" | grep . || die "there are no tests in $1"
 }
 
 says_no_errors() { [[ $(without_remarks "$1" | tr -d ' ' | grep -aicx noerrors) == 1 ]]; }
 
 # Runs each "program ranks arguments" line of standard input.
 run_suite_cases() {
+  local lists=("$SUITE/$1/testlist") sources=$SOURCE/test/mpi/$1
+  # Only some lists are made by configure.
+  [[ -e ${lists[0]} ]] || lists=("$sources/testlist")
+  [[ ! -e $sources/testlist.dtp ]] || lists+=("$sources/testlist.dtp")
   local program ranks arguments unbuilt=0
   while read -r program ranks arguments; do
     [[ $program != \#* ]] || continue
