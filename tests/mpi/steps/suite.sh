@@ -66,10 +66,6 @@ says_no_errors() { [[ $(without_remarks "$1" | tr -d ' ' | grep -aicx noerrors) 
 
 # Runs each "program ranks arguments" line of standard input.
 run_suite_cases() {
-  local lists=("$SUITE/$1/testlist") sources=$SOURCE/test/mpi/$1
-  # Only some lists are made by configure.
-  [[ -e ${lists[0]} ]] || lists=("$sources/testlist")
-  [[ ! -e $sources/testlist.dtp ]] || lists+=("$sources/testlist.dtp")
   local program ranks arguments unbuilt=0
   while read -r program ranks arguments; do
     [[ $program != \#* ]] || continue
