@@ -15,7 +15,7 @@ typedef struct {
     int *leavers, count, room;
     /* Everything but the force, which the receiver works out anew. */
     MPI_Datatype migrating;
-} Box;
+} Domain;
 
 static MPI_Datatype create_migrating_type(void)
 {
@@ -29,53 +29,53 @@ static MPI_Datatype create_migrating_type(void)
     return type;
 }
 
-/* The two ranks' boxes have length 1 and form a ring. */
+/* The two ranks' domains have length 1 and form a ring. */
 static void step(void *state)
 {
-    Box *box = state;
+    Domain *domain = state;
     int leaving = 0, arrived, peer = 1 - world_rank();
-    for (int index = 0; index < box->count; index++) {
-        Particle *particle = &box->particles[index];
+    for (int index = 0; index < domain->count; index++) {
+        Particle *particle = &domain->particles[index];
         if ((particle->position[0] += particle->velocity[0]) >= 1) {
             particle->position[0] -= 1;
-            box->leavers[leaving++] = index;
+            domain->leavers[leaving++] = index;
         }
     }
     MPI_Datatype leavers;
     MPI_Status status;
-    MPI_Type_create_indexed_block(leaving, 1, box->leavers, box->migrating, &leavers);
+    MPI_Type_create_indexed_block(leaving, 1, domain->leavers, domain->migrating, &leavers);
     MPI_Type_commit(&leavers);
-    MPI_Sendrecv(box->particles, 1, leavers, peer, 0, box->particles + box->count, box->room / 8, box->migrating, peer, 0,
+    MPI_Sendrecv(domain->particles, 1, leavers, peer, 0, domain->particles + domain->count, domain->room / 8, domain->migrating, peer, 0,
                  MPI_COMM_WORLD, &status);
     MPI_Type_free(&leavers);
-    MPI_Get_count(&status, box->migrating, &arrived);
-    box->count += arrived;
+    MPI_Get_count(&status, domain->migrating, &arrived);
+    domain->count += arrived;
     while (leaving > 0)
-        box->particles[box->leavers[--leaving]] = box->particles[--box->count];
+        domain->particles[domain->leavers[--leaving]] = domain->particles[--domain->count];
 }
 
 /* About a tenth of the particles leave in each step. */
 void time_particle_steps(int count)
 {
-    Box box = {allocate_zeroed(2 * count, sizeof(Particle)), allocate_zeroed(2 * count, sizeof(int)), count, 2 * count,
+    Domain domain = {allocate_zeroed(2 * count, sizeof(Particle)), allocate_zeroed(2 * count, sizeof(int)), count, 2 * count,
                create_migrating_type()};
     srand48(1 + world_rank());
     for (int index = 0; index < count; index++) {
         long id = (long)world_rank() * count + index;
-        box.particles[index] = (Particle){.position = {drand48()}, .velocity = {0.05 + drand48() / 10}, .id = id, .species = id % 100};
+        domain.particles[index] = (Particle){.position = {drand48()}, .velocity = {0.05 + drand48() / 10}, .id = id, .species = id % 100};
     }
     int size;
-    MPI_Type_size(box.migrating, &size);
-    measure("Particle code, a whole step", (size_t)count / 10 * size, step, &box);
+    MPI_Type_size(domain.migrating, &size);
+    measure("Particle code, a whole step", (size_t)count / 10 * size, step, &domain);
 
     long long ids = 0;
-    for (const Particle *particle = box.particles; particle < box.particles + box.count; particle++) {
+    for (const Particle *particle = domain.particles; particle < domain.particles + domain.count; particle++) {
         REQUIRE(particle->species == particle->id % 100 && particle->position[0] < 1);
         ids += particle->id;
     }
     MPI_Allreduce(MPI_IN_PLACE, &ids, 1, MPI_LONG_LONG, MPI_SUM, MPI_COMM_WORLD);
     REQUIRE(ids == (long long)count * (2 * count - 1));
-    MPI_Type_free(&box.migrating);
-    free(box.particles);
-    free(box.leavers);
+    MPI_Type_free(&domain.migrating);
+    free(domain.particles);
+    free(domain.leavers);
 }

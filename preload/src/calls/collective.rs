@@ -14,7 +14,7 @@ use super::stage::Stage;
 use super::{Mpi, repays_staging};
 use crate::queries::{Outcome, outcome};
 use crate::report::{self, Reason};
-use crate::types::{Data, Translation, Typed};
+use crate::types::{self, Data, Translation, Typed};
 use crate::words::{Array, Handle, Scratch};
 
 /// The arguments that describe one buffer.
@@ -43,6 +43,16 @@ impl Side {
 
     fn varies(self) -> bool {
         self.counts.width > 0
+    }
+
+    fn has_its_arrays(self) -> bool {
+        [self.counts, self.places, self.types].iter().all(|array| array.width == 0 || !array.is_null())
+    }
+
+    /// The block must be one of the call's.
+    unsafe fn datatype_of(self, block: usize) -> Handle {
+        // SAFETY: the caller's promise.
+        if self.has_types() { unsafe { self.types.handle(block) } } else { self.data.datatype }
     }
 
     fn has_types(self) -> bool {
@@ -87,7 +97,7 @@ impl Mpi {
     pub unsafe fn collective(
         self,
         call: Collective,
-        sides: [Side; 2],
+        mut sides: [Side; 2],
         real: &mut dyn FnMut([Side; 2]) -> c_int,
     ) -> Outcome {
         // MPICH refuses one buffer for both sides, unless they have types that may keep them apart.
@@ -105,15 +115,16 @@ impl Mpi {
             let mut sent = self.stage(call, &group, 0, sides[0], sending)?;
             let mut received = self.stage(call, &group, 1, sides[1], receiving)?;
             let failed = self.abi.other_error;
-            let own = match (call.pattern, &mut sent, &mut received) {
-                (Pattern::AllToAll, Some(sent), Some(received))
-                    if sides[0].varies() && !group.is_between_groups =>
-                {
-                    leave_out(group.rank, sent, received)
-                }
+            let has_own_share =
+                call.pattern == Pattern::AllToAll && sides[0].varies() && !group.is_between_groups;
+            let own = match (&mut sent, &mut received) {
+                _ if !has_own_share || group.is_in_place => None,
+                (Some(sent), Some(received)) => leave_out(group.rank, sent, received),
+                (None, None) => self.take_own_share(call.comm, &group, &mut sides, [sending, receiving]),
                 _ => None,
             };
             sent.as_ref().map_or(Some(()), |sent| sent.transfer(Direction::Pack, |_| true)).ok_or(failed)?;
+            own.map_or(Some(()), |[from, into]| from.copy_to(into)).ok_or(failed)?;
             if let (true, Some(received)) = (group.is_in_place, &received) {
                 let is_sent = |part: &Part| call.pattern == Pattern::AllToAll || part.block == group.rank;
                 received.transfer(Direction::Pack, is_sent).ok_or(failed)?;
@@ -122,7 +133,6 @@ impl Mpi {
                 [(&sent, sides[0]), (&received, sides[1])]
                     .map(|(staged, side)| staged.as_ref().map_or(side, |staged| staged.side)),
             ))?;
-            own.map_or(Some(()), |[from, to]| from.copy_to(to)).ok_or(failed)?;
             received.map_or(Some(()), |received| received.transfer(Direction::Unpack, |_| true)).ok_or(failed)
         }
     }
@@ -137,9 +147,9 @@ impl Mpi {
         scratch: &mut Scratch,
     ) -> Outcome<Option<Staged<'t>>> {
         let blocks = &group.blocks[which];
-        let lacks_array =
-            [side.counts, side.places, side.types].iter().any(|array| array.width > 0 && array.is_null());
-        if blocks.count == 0 || lacks_array || (!side.has_types() && super::goes_straight(side.data.datatype))
+        if blocks.count == 0
+            || !side.has_its_arrays()
+            || (!side.has_types() && super::goes_straight(side.data.datatype))
         {
             return Ok(None);
         }
@@ -198,29 +208,75 @@ impl Mpi {
                 } else {
                     side.data.count.saturating_mul(times)
                 };
-                let datatype = if side.has_types() { side.types.handle(block) } else { side.data.datatype };
-                let place =
-                    if side.varies() { side.places.get(block) } else { count.wrapping_mul(block as i64) };
-                let buffer =
-                    side.data.buffer.wrapping_offset(if side.has_types() { place as isize } else { 0 });
                 if count == 0 {
                     continue;
                 }
                 // Each type earns its credit, even after one is refused.
-                let Some(mut typed) = self.translated(Data { buffer, count, datatype }, comm, 1)? else {
+                let Some(typed) = self.block(comm, side, block, count)? else {
                     is_whole = false;
                     continue;
                 };
-                if !side.has_types() {
-                    typed.buffer = buffer
-                        .wrapping_offset(place.wrapping_mul(typed.translation.datatype.extent()) as isize);
-                }
                 let offset = if side.varies() { end } else { typed.bytes.saturating_mul(block) };
                 end = offset.saturating_add(typed.bytes);
                 parts.push(Part { block, offset, typed });
             }
         }
         Ok(is_whole.then_some(parts))
+    }
+
+    /// MPICH copies scattered data to its own rank slowly, however long the runs. So where nothing is staged, this
+    /// still takes that share out of the call.
+    unsafe fn take_own_share<'t>(
+        self,
+        comm: Handle,
+        group: &Group,
+        sides: &mut [Side; 2],
+        scratch: [&mut Scratch; 2],
+    ) -> Option<[Typed<'t>; 2]> {
+        // SAFETY: the call's arrays have an entry for each rank, and a type that is translated is valid.
+        unsafe {
+            let block = |side: Side| {
+                let datatype = self.abi.handle(side.datatype_of(group.rank));
+                (datatype.0 != 0).then(|| types::known(datatype))??.ok()?;
+                self.block(comm, side, group.rank, side.counts.get(group.rank)).ok()?
+            };
+            (group.blocks[1].count > 0 && sides.iter().all(|side| side.has_its_arrays())).then_some(())?;
+            let own = [block(sides[0])?, block(sides[1])?];
+            (own[0].runs() > 1 || own[1].runs() > 1).then_some(())?;
+            can_copy(own).then_some(())?;
+            let ranks = group.blocks[0].count;
+            let [from, into] = scratch.map(|scratch| scratch.arrays([(ranks, sides[0].counts.width)]));
+            for (side, [counts]) in sides.iter_mut().zip([from?, into?]) {
+                (0..ranks).for_each(|rank| {
+                    counts.set(rank, if rank == group.rank { 0 } else { side.counts.get(rank) })
+                });
+                side.counts = counts;
+            }
+            Some(own)
+        }
+    }
+
+    /// The items of one `block`, or of all blocks if their `count` says so. The block must be one of the call's.
+    #[inline(always)]
+    unsafe fn block<'t>(
+        self,
+        comm: Handle,
+        side: Side,
+        block: usize,
+        count: i64,
+    ) -> Outcome<Option<Typed<'t>>> {
+        // SAFETY: the caller's promise, and the call's types outlive it.
+        unsafe {
+            let place = if side.varies() { side.places.get(block) } else { count.wrapping_mul(block as i64) };
+            let buffer = side.data.buffer.wrapping_offset(if side.has_types() { place as isize } else { 0 });
+            let mut typed =
+                self.translated(Data { buffer, count, datatype: side.datatype_of(block) }, comm, 1)?;
+            if let (Some(typed), false) = (&mut typed, side.has_types()) {
+                typed.buffer =
+                    buffer.wrapping_offset(place.wrapping_mul(typed.translation.datatype.extent()) as isize);
+            }
+            Ok(typed)
+        }
     }
 
     /// The arguments that describe `parts` in `stage`.
@@ -260,6 +316,10 @@ impl Mpi {
     }
 }
 
+fn can_copy([from, into]: [Typed; 2]) -> bool {
+    from.bytes == into.bytes && !from.may_overlap(into)
+}
+
 /// Takes this rank's own share out of the call, so that it is copied once and not three times.
 unsafe fn leave_out<'t>(
     rank: usize,
@@ -268,7 +328,7 @@ unsafe fn leave_out<'t>(
 ) -> Option<[Typed<'t>; 2]> {
     let (from, to) = (sent.position_of(rank)?, received.position_of(rank)?);
     let own = [sent.parts[from].typed, received.parts[to].typed];
-    (own[0].bytes == own[1].bytes && !own[0].may_overlap(own[1])).then(|| {
+    can_copy(own).then(|| {
         for (staged, position) in [(sent, from), (received, to)] {
             staged.parts.remove(position);
             // SAFETY: the counts are the stage's own, with one for each rank.

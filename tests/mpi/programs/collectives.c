@@ -122,6 +122,25 @@ static void check(enum Call call, int count, int round, MPI_Comm comm)
     free(results[1].ints);
 }
 
+/* Runs this long are left to the MPI, all but the rank's own share. */
+static void check_long_rows(int ranks)
+{
+    enum { ROWS = 3, ROW = 2000 };
+    int length = ROWS * ROW * ranks, *from = allocate_zeroed(length, sizeof(int)), *into = allocate_zeroed(length, sizeof(int));
+    Side side;
+    MPI_Type_vector(ROWS, ROW, ROW * ranks, MPI_INT, &side.type);
+    MPI_Type_commit(&side.type);
+    for (int block = 0; block < ranks; block++)
+        side.counts[block] = 1, side.bytes[block] = block * sizeof(int[ROW]), side.types[block] = side.type;
+    for (int index = 0; index < length; index++)
+        from[index] = world_rank() * length + index;
+    CALL(Alltoallw)(from, side.counts, side.bytes, side.types, into, side.counts, side.bytes, side.types, MPI_COMM_WORLD);
+    for (int index = 0, sender; sender = index / ROW % ranks, index < length; index++)
+        REQUIRE(into[index] == sender * length + index + (world_rank() - sender) * ROW);
+    MPI_Type_free(&side.type);
+    free(from), free(into);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -147,6 +166,7 @@ int main(int argc, char **argv)
             check(call, (int[]){1, 5, 300, 3, 12000}[round % 5], round, round < 12 ? topologies[round / 3 % 2] : between);
     for (Layout *layout = layouts; layout < layouts + LAYOUTS; layout++)
         MPI_Type_free(&layout->type);
+    check_long_rows(ranks);
     MPI_Comm_free(&between);
     MPI_Comm_free(&group);
     MPI_Comm_free(&topologies[0]);
