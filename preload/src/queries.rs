@@ -56,6 +56,8 @@ queries! {
     initialized = Initialized(flag: &mut c_int);
     error_class = Error_class(code: c_int, class: &mut c_int);
 
+    raise = Comm_call_errhandler(comm: Handle, code: c_int);
+
     pack_size = Pack_size(count: c_int, datatype: Handle, comm: Handle, size: &mut c_int);
     type_name = Type_get_name(datatype: Handle, name: *mut c_char, length: &mut c_int);
     type_size = Type_size_x(datatype: Handle, size: &mut i64);

@@ -28,6 +28,12 @@ impl Completed {
         matches!(self, Self::One { .. } | Self::Any { .. })
     }
 
+    /// How many statuses a call on `all` requests has written, once it has named a request as complete.
+    unsafe fn statuses(self, all: c_int) -> usize {
+        // SAFETY: the count is the call's result.
+        (if let Self::Some { count, .. } = self { unsafe { *count } } else { all }) as usize
+    }
+
     /// The place among the statuses of the request at `index`, if the call's results name it as complete.
     unsafe fn place(self, index: usize) -> Option<usize> {
         // SAFETY: these are the call's results, unless they are null.
@@ -109,7 +115,15 @@ impl Mpi {
                 };
                 if let Some(place) = place {
                     let code = if code == 0 || completed.has_one_status() { code } else { *error(place) };
-                    finished = finished.and(pending.finish(self, code, status(place)));
+                    match pending.finish(self, code, status(place)) {
+                        Err(found) if !completed.has_one_status() => {
+                            if finished.is_ok() {
+                                (0..completed.statuses(count)).for_each(|place| *error(place) = 0);
+                            }
+                            (*error(place), finished) = (found, finished.and(Err(calls.in_status)));
+                        }
+                        own => finished = finished.and(own),
+                    }
                 }
             });
             finished

@@ -18,6 +18,9 @@ use crate::words::Handle;
 /// The uses that a persistent request counts as, since it is made to be started often.
 const PERSISTENT_USES: usize = 64;
 
+/// `MPI_ERR_TYPE`, in both interfaces.
+const BAD_TYPE: c_int = 3;
+
 /// Room for a status of any MPI.
 pub const NO_STATUS: [c_int; 8] = [0; 8];
 
@@ -104,7 +107,7 @@ impl Mpi {
     #[inline]
     pub unsafe fn unpack_arrived(
         self,
-        typed: Typed,
+        (typed, comm): (Typed, Handle),
         stage: &Stage,
         code: c_int,
         status: *const c_int,
@@ -116,12 +119,12 @@ impl Mpi {
         // SAFETY: the MPI has written the status and that many bytes.
         unsafe {
             queries::received_count(status, self.calls.packed, &mut arrived)?;
-            match typed.bytes.min(arrived.max(0) as usize) {
-                0 => Ok(()),
-                length => {
-                    typed.transfer(Direction::Unpack, 0, stage.start(), length).ok_or(self.abi.other_error)
-                }
+            let length = typed.bytes.min(arrived.max(0) as usize);
+            if length < typed.bytes && typed.translation.datatype.elements_in(length as u64).is_none() {
+                // The sender's type does not match, which MPICH would have found while it unpacked.
+                return queries::raise(self.abi.handle(comm), BAD_TYPE).and(Err(BAD_TYPE));
             }
+            typed.transfer(Direction::Unpack, 0, stage.start(), length).ok_or(self.abi.other_error)
         }
     }
 
@@ -158,9 +161,12 @@ impl Mpi {
             let before = mark_unwritten(source);
             let received = real(stage.data(typed.bytes, self.calls.packed), kept);
             match written(source, before) {
-                Some(_) => {
-                    received.and(self.unpack_arrived(typed, &stage, received.err().unwrap_or(0), kept))
-                }
+                Some(_) => received.and(self.unpack_arrived(
+                    (typed, message.comm),
+                    &stage,
+                    received.err().unwrap_or(0),
+                    kept,
+                )),
                 None => received,
             }
         }

@@ -117,7 +117,7 @@ impl Pending {
             {
                 return Ok(());
             }
-            mpi.unpack_arrived(self.typed(), &self.stage, code, status)
+            mpi.unpack_arrived((self.typed(), self.comm), &self.stage, code, status)
         }
     }
 }

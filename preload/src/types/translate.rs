@@ -21,6 +21,9 @@ use crate::words::{Handle, Scratch};
 /// Translation recurses, perhaps on a thread with a small stack.
 const DEEPEST: usize = 64;
 
+/// A type with more has cost the MPI several times as much to build as it costs to translate, so those are cheap.
+const MANY_CONSTRUCTORS: usize = 64;
+
 /// Translates a live type. It gives up when it has spent `budget` nanoseconds.
 pub fn translate(source: &impl Source, handle: Handle, budget: u32) -> Result<Datatype, Reason> {
     let mut translator = Translator {
@@ -106,7 +109,8 @@ impl<'s, S: Source> Translator<'s, S> {
 
     fn derive(&mut self, handle: Handle, envelope: Envelope, depth: usize) -> Result<usize, Reason> {
         // Lists cost far less here than they cost the MPI in one transfer, so only constructors are charged.
-        self.budget = self.budget.checked_sub(S::CONSTRUCTOR_COST).ok_or(NotRepaid)?;
+        let cost = S::CONSTRUCTOR_COST / if self.built.len() < MANY_CONSTRUCTORS { 1 } else { 8 };
+        self.budget = self.budget.checked_sub(cost).ok_or(NotRepaid)?;
         let (Envelope { ints, addresses, counts, children, .. }, abi) = (envelope, self.source.abi());
         let mut scratch = Scratch::default();
         let shapes =

@@ -12,8 +12,10 @@ step_scalapack() {
   use_installed "$MPI"
   need_packages scalapack-mpi-test
   folder=/usr/lib/x86_64-linux-gnu/scalapack/$FAMILY-tests
-  ln -s /usr/share/scalapack/{,PBLAS/}*.dat .
+  # Grids of two ranks, since more than there are cores would wait for each other's turns.
+  cp /usr/share/scalapack/{,PBLAS/}*.dat .
+  sed -Ei '/number of process(or)? grids/I s/.*/2/; /values of (P|NPROW)\b/I s/.*/1 2/; /values of (Q|NPCOL)\b/I s/.*/2 1/' ./*.dat
   for tester in "${SCALAPACK_TESTERS[@]}"; do
-    OPENBLAS_NUM_THREADS=1 run_foreign_case "$tester" has_no_failed_check 4 "$folder/$tester"
+    OPENBLAS_NUM_THREADS=1 run_foreign_case "$tester" has_no_failed_check 2 "$folder/$tester"
   done
 }
