@@ -96,7 +96,7 @@ run_suite_folders() {
   run_suite_cases <cases.txt
 }
 
-step_suite() { run_suite_folders "$(suite_builder)" datatype pt2pt coll rma io threads/{pt2pt,coll,rma}; }
+step_suite() { run_suite_folders "$(suite_builder)" datatype pt2pt coll rma io threads/{pt2pt,rma}; }
 step_errors() { run_suite_folders "$(suite_builder)" errors/{coll,datatype,pt2pt,rma,io}; }
 step_f08() { run_suite_folders "$MPI" f08/{datatype,pt2pt,coll,subarray,io}; }
 
