@@ -52,7 +52,7 @@ suite_cases() {
   [[ -e ${lists[0]} ]] || lists=("$sources/testlist")
   [[ ! -e $sources/testlist.dtp ]] || lists+=("$sources/testlist.dtp")
   awk -v folder="$1" -v most="$SUITE_RANKS" '
-    !/^[a-zA-Z]/ || NF < 2 || /xfail|mem=|env=|gpu|resultTest|strict=false/ { next }
+    !/^ *[a-zA-Z]/ || NF < 2 || /xfail|mem=|env=|gpu|resultTest|strict=false/ { next }
     {
       arguments = ""
       for (i = 3; i <= NF; i++) if (sub(/^arg=/, "", $i)) arguments = arguments " " $i
@@ -96,7 +96,7 @@ run_suite_folders() {
   run_suite_cases <cases.txt
 }
 
-step_suite() { run_suite_folders "$(suite_builder)" datatype pt2pt coll rma io threads/{pt2pt,rma}; }
+step_suite() { run_suite_folders "$(suite_builder)" datatype pt2pt coll rma io threads/{pt2pt,coll,rma}; }
 step_errors() { run_suite_folders "$(suite_builder)" errors/{coll,datatype,pt2pt,rma,io}; }
 step_f08() { run_suite_folders "$MPI" f08/{datatype,pt2pt,coll,subarray,io}; }
 
