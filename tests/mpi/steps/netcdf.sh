@@ -47,6 +47,7 @@ need_netcdf() {
 
 step_netcdf() {
   use_mpi ch3
+  use_romio
   need_netcdf
   "$FORTRAN_COMPILER" -std=f2018 -O1 -Wall -Werror -fcheck=all -I"$NETCDF/include" -c "$HERE/programs/netcdf-compressed.f90"
   compile_program netcdf-compressed "$HERE/programs/netcdf-job.c" netcdf-compressed.o \
