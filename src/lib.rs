@@ -20,6 +20,7 @@
 //! | Move several items, pieces or raw memory; reduce, copy, convert to external32, list segments | [`Items`] |
 //! | Stream to a file or socket | [`Packer`], [`Unpacker`] |
 //! | Move Rust structs and `ndarray` views | [`Pack`], [`Record`] |
+//! | Write a back end for another processor | [`offload`] |
 //! | Work out another machine's layouts | [`Abi`], [`Dialect`] |
 
 mod abi;
@@ -47,5 +48,5 @@ pub use kernel::element::Op;
 pub use kernel::{Direction, Isa};
 pub use plan::{Explanation, Strategy};
 pub use record::{FieldVisitor, Pack, Record, Selection};
-pub use transfer::{Items, Packer, Segments, Unpacker};
+pub use transfer::{Items, Packer, Segments, Unpacker, offload};
 pub use tree::{BoundsPolicy, Constructor, Dialect, Distribution, MAX_DEPTH, Order, ParseError};

@@ -11,6 +11,7 @@ mod simplify;
 mod view;
 pub(crate) mod walk;
 
+use std::any::Any;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -32,6 +33,8 @@ pub(crate) struct Form {
     lists: Box<[Ints]>,
     reaches: PerTerm<reach::Reach>,
     segments: PerTerm<segments::Index>,
+    /// What a back end has made of the form.
+    pub attachment: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 /// A fact about each term, which is worked out when somebody first asks.
@@ -106,7 +109,7 @@ impl Form {
     }
 
     #[inline(always)]
-    fn subform(&self, id: TermId) -> Subform<'_> {
+    pub fn subform(&self, id: TermId) -> Subform<'_> {
         Subform { form: self, term: &self.terms[id as usize], id }
     }
 

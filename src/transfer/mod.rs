@@ -4,6 +4,7 @@ mod copy;
 mod cursor;
 mod elementwise;
 mod items;
+pub mod offload;
 #[cfg(feature = "rayon")]
 mod parallel;
 mod raw;
