@@ -5,6 +5,7 @@ use std::ffi::{c_int, c_void};
 use dtpack::Direction::{Pack, Unpack};
 
 use crate::arguments::Out;
+use crate::ending::Ending;
 use crate::fault::status;
 use crate::info::Info;
 use crate::op::Operation;
@@ -32,7 +33,9 @@ pub unsafe extern "C" fn dtpack_pack_external32(
     let op = Operation::REPLACE;
     let transfer = Transfer { direction: Pack, typed, count, datatype, offset, packed, length, info, op };
     // SAFETY: the C contract.
-    status("dtpack_pack_external32", move || unsafe { transfer.run_with(moved, |items| items.external32()) })
+    status("dtpack_pack_external32", move || unsafe {
+        transfer.run_with(Ending::Return, moved, |items| items.external32())
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -50,6 +53,6 @@ pub unsafe extern "C" fn dtpack_unpack_external32(
     let transfer = Transfer { direction: Unpack, typed, count, datatype, offset, packed, length, info, op };
     // SAFETY: the C contract.
     status("dtpack_unpack_external32", move || unsafe {
-        transfer.run_with(moved, |items| items.external32())
+        transfer.run_with(Ending::Return, moved, |items| items.external32())
     })
 }

@@ -22,6 +22,9 @@ mod arguments;
 mod builtin;
 mod constructors;
 mod copy;
+#[cfg(feature = "cuda")]
+mod cuda;
+mod ending;
 mod external32;
 mod fault;
 mod flatten;
@@ -39,6 +42,7 @@ mod types;
 pub use arguments::Out;
 pub use constructors::*;
 pub use copy::*;
+pub use ending::{yaksa_request_test, yaksa_request_wait};
 pub use external32::*;
 pub use fault::dtpack_last_error;
 pub use flatten::*;

@@ -180,6 +180,11 @@ impl Transfer {
         self.bytes
     }
 
+    /// Whether it was left on the stream. If not, it is complete.
+    pub fn may_be_running(&self) -> bool {
+        self.running_on.is_some()
+    }
+
     /// Waits for it, and for all else on its stream.
     ///
     /// # Errors
