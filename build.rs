@@ -1,4 +1,4 @@
-//! Generates the kernels for Cargo's target, which need not be the machine that builds them. On POWER it also
+//! Generates the kernels for Cargo's target, which need not be the machine that builds them. On ppc64le it also
 //! finds the format of `long double`.
 
 use std::error::Error;
@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let architecture = env::var("CARGO_CFG_TARGET_ARCH")?;
     let out = env::var("OUT_DIR")?;
     let out = Path::new(&out);
-    if architecture == "powerpc64" && long_double_is_binary128(out)? {
+    if env::var("TARGET")? == "powerpc64le-unknown-linux-gnu" && long_double_is_binary128(out)? {
         println!("cargo::rustc-cfg=long_double_is_binary128");
     }
     Ok(fs::write(out.join("kernels.rs"), dtpack_codegen::generate(&architecture))?)

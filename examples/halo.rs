@@ -32,7 +32,6 @@ fn value(cell: usize, ghost_axes: usize) -> f64 {
 
 fn main() -> Result<()> {
     let mut grid: Vec<f64> = (0..SIDE.pow(3)).map(|cell| value(cell, 0)).collect();
-    let mut message = vec![0; N * N * size_of::<f64>()];
     let mut report = Vec::new();
 
     for (axis, name) in ["z (rows)", "y (rows, a plane apart)", "x (single cells)"].into_iter().enumerate() {
@@ -40,8 +39,8 @@ fn main() -> Result<()> {
         let (start, mut bytes) = (Instant::now(), 0.0);
         while start.elapsed() < Duration::from_millis(200) {
             for (face, ghosts) in &faces_and_ghosts {
-                bytes += face.pack(&grid, &mut message)? as f64;
-                ghosts.unpack(&message, &mut grid)?;
+                // Between two processes, this would be `face.pack` on one and `ghosts.unpack` on the other.
+                bytes += face.items(1).copy_within(&ghosts.items(1), &mut grid)? as f64;
             }
         }
         report.push((name, bytes / start.elapsed().as_secs_f64() / 1e9));
@@ -50,7 +49,7 @@ fn main() -> Result<()> {
     for (cell, &found) in grid.iter().enumerate() {
         assert_eq!(found, value(cell, 1), "at {:?}", coordinates(cell));
     }
-    println!("All six faces of a {N} x {N} x {N} grid of f64 are right. Packed and unpacked:");
+    println!("All six faces of a {N} x {N} x {N} grid of f64 are right. Copied to their ghosts:");
     for (name, throughput) in report {
         println!("  faces across {name:<24} {throughput:6.2} GB/s");
     }

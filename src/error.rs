@@ -81,6 +81,12 @@ pub enum Error {
     #[error("the data lies in bytes {start}..{end} of a buffer that has {length}")]
     OutOfBounds { start: i64, end: i64, length: usize },
 
+    #[error("index {index} is outside a slice of {length} records")]
+    OutsideSlice { index: i128, length: usize },
+
+    #[error("{found} packed bytes are not a whole number of records of {each}")]
+    PartialRecord { found: usize, each: usize },
+
     #[error("the packed buffer has {found} bytes, but {needed} are needed")]
     PackedTooShort { needed: usize, found: usize },
 

@@ -19,7 +19,7 @@
 //! | Build, print, flatten or inspect a type | [`struct@Datatype`] |
 //! | Move several items, pieces or raw memory; reduce, copy, convert to external32, list segments | [`Items`] |
 //! | Stream to a file or socket | [`Packer`], [`Unpacker`] |
-//! | Move Rust structs and `ndarray` views | [`Pack`], [`Record`] |
+//! | Move Rust structs and `ndarray` views | [`Pack`], [`Records`], [`Append`] |
 //! | Write a back end for another processor | [`offload`] |
 //! | Work out another machine's layouts | [`Abi`], [`Dialect`] |
 
@@ -47,6 +47,6 @@ pub use form::segments::Segment;
 pub use kernel::element::Op;
 pub use kernel::{Direction, Isa};
 pub use plan::{Explanation, Strategy};
-pub use record::{FieldVisitor, Pack, Record, Selection};
+pub use record::{Append, FieldVisitor, Fields, Pack, Receivable, Record, Records, Selection};
 pub use transfer::{Items, Packer, Segments, Unpacker, offload};
 pub use tree::{BoundsPolicy, Constructor, Dialect, Distribution, MAX_DEPTH, Order, ParseError};

@@ -19,21 +19,30 @@ typedef __bf16 brain;
 #else
 typedef int16_t brain;
 #endif
+#if LDBL_MANT_DIG == 113
+typedef long double quad;
+#elif defined __SIZEOF_FLOAT128__
+typedef __float128 quad;
+#else
+typedef struct { _Alignas(__SIZEOF_POINTER__ == 4 && __BIGGEST_ALIGNMENT__ < 16 ? 8 : 16) char bytes[16]; } quad;
+#endif
 ";
 
 enum CType {
     Scalar(&'static str),
     Complex(&'static str),
-    Pair(&'static str),
+    /// So many of a type that only some compilers can compute with.
+    Reals(&'static str, usize),
+    Pair(&'static str, &'static str),
 }
 
 fn c_type(element: Element) -> CType {
     use {CType::*, Element as E};
     match element {
-        E::Bool => Scalar("_Bool"),
+        E::Bool | E::Logical1 => Scalar("_Bool"),
         E::Char => Scalar("char"),
         E::SChar => Scalar("signed char"),
-        E::Byte | E::UChar => Scalar("unsigned char"),
+        E::Byte | E::UChar | E::Packed => Scalar("unsigned char"),
         E::WChar => Scalar("wchar_t"),
         E::I8 => Scalar("int8_t"),
         E::I16 => Scalar("short"),
@@ -41,10 +50,10 @@ fn c_type(element: Element) -> CType {
         E::I64 => Scalar("long long"),
         E::I128 => Scalar("__int128"),
         E::U8 => Scalar("uint8_t"),
-        E::U16 => Scalar("uint16_t"),
-        E::U32 => Scalar("uint32_t"),
-        E::U64 => Scalar("uint64_t"),
-        E::U128 => Scalar("unsigned __int128"),
+        E::U16 | E::Logical2 => Scalar("uint16_t"),
+        E::U32 | E::Logical4 => Scalar("uint32_t"),
+        E::U64 | E::Logical8 => Scalar("uint64_t"),
+        E::U128 | E::Logical16 => Scalar("unsigned __int128"),
         E::Long => Scalar("long"),
         E::ULong => Scalar("unsigned long"),
         E::Isize => Scalar("intptr_t"),
@@ -57,12 +66,17 @@ fn c_type(element: Element) -> CType {
         E::C64 => Complex("float"),
         E::C128 => Complex("double"),
         E::ComplexLongDouble => Complex("long double"),
-        E::ShortInt => Pair("short"),
-        E::IntInt => Pair("int"),
-        E::LongInt => Pair("long"),
-        E::FloatInt => Pair("float"),
-        E::DoubleInt => Pair("double"),
-        E::LongDoubleInt => Pair("long double"),
+        E::ShortInt => Pair("short", "int"),
+        E::IntInt => Pair("int", "int"),
+        E::LongInt => Pair("long", "int"),
+        E::FloatInt => Pair("float", "int"),
+        E::DoubleInt => Pair("double", "int"),
+        E::LongDoubleInt => Pair("long double", "int"),
+        E::FloatFloat => Pair("float", "float"),
+        E::DoubleDouble => Pair("double", "double"),
+        E::F128 => Reals("quad", 1),
+        E::C32 => Reals("half", 2),
+        E::C256 => Reals("quad", 2),
         _ => panic!("name the C type of {element}"),
     }
 }
@@ -91,10 +105,14 @@ fn element_claims(abi: &'static Abi, element: Element) -> String {
             claims.push(format!("sizeof({name}) == {size}"));
             format!("{real} _Complex")
         }
-        CType::Pair(value) => {
-            claims.push(format!("sizeof({value}) + sizeof(int) == {size}"));
-            claims.push(format!("offsetof({name}, index) + sizeof(int) == {}", datatype.true_extent()));
-            format!("struct {{ {value} value; int index; }}")
+        CType::Reals(real, count) => {
+            claims.push(format!("sizeof({name}) == {size}"));
+            format!("struct {{ {real} parts[{count}]; }}")
+        }
+        CType::Pair(value, index) => {
+            claims.push(format!("sizeof({value}) + sizeof({index}) == {size}"));
+            claims.push(format!("offsetof({name}, index) + sizeof({index}) == {}", datatype.true_extent()));
+            format!("struct {{ {value} value; {index} index; }}")
         }
     };
     format!("typedef {definition} {name};\n") + &claims.into_iter().map(assertion).collect::<String>()
@@ -114,7 +132,8 @@ fn claims(abi: &'static Abi) -> String {
     };
     // C has no 128-bit integers on 32-bit machines, where they follow Rust.
     let in_c = |element: &&Element| {
-        abi.size_of(Element::Usize) == 8 || !matches!(element, Element::I128 | Element::U128)
+        abi.size_of(Element::Usize) == 8
+            || !matches!(element, Element::I128 | Element::U128 | Element::Logical16)
     };
     let elements = Element::ALL.iter().filter(in_c).map(|&element| element_claims(abi, element));
     PRELUDE.to_owned()
@@ -181,13 +200,13 @@ fn every_row_is_found_by_its_name() {
 }
 
 #[test]
-#[ignore = "needs Clang, and Debian's GCC for each Linux machine"]
+#[ignore = "needs Clang 16 or later, and Debian's GCC for each Linux machine"]
 fn every_row_matches_its_cross_compilers() {
     for &abi in Abi::ALL {
         let (gcc, clang_targets): (Option<&str>, &[&str]) = match abi.name() {
             "x86_64" => (Some("x86_64-linux-gnu-gcc"), &["x86_64-linux-musl"]),
             "i686" => (Some("i686-linux-gnu-gcc"), &["i686-linux-musl"]),
-            "s390x" => (Some("s390x-linux-gnu-gcc"), &[]),
+            "s390x" => (Some("s390x-linux-gnu-gcc"), &["s390x-linux-musl"]),
             "aarch64" => (Some("aarch64-linux-gnu-gcc"), &["aarch64-linux-musl"]),
             "armv7" => {
                 (Some("arm-linux-gnueabihf-gcc"), &["armv7-linux-musleabihf", "armv5te-linux-gnueabi"])
@@ -199,6 +218,14 @@ fn every_row_matches_its_cross_compilers() {
             "macos-arm64" => (None, &["arm64-apple-macos"]),
             "windows" => (None, &["x86_64-windows-msvc", "aarch64-windows-msvc", "aarch64-windows-gnu"]),
             "windows-gnu" => (None, &["x86_64-windows-gnu"]),
+            "ppc64" => (None, &["powerpc64-linux-gnu"]),
+            "ppc64le-musl" => (None, &["powerpc64le-linux-musl"]),
+            "ppc64-musl" => (None, &["powerpc64-linux-musl"]),
+            "loongarch64" => (None, &["loongarch64-linux-gnu", "loongarch64-linux-musl"]),
+            "mips64el" => (None, &["mips64el-linux-gnuabi64"]),
+            "sparc64" => (None, &["sparc64-linux-gnu"]),
+            "freebsd-x86_64" => (None, &["x86_64-freebsd"]),
+            "freebsd-aarch64" => (None, &["aarch64-freebsd"]),
             other => panic!("name a compiler for {other}"),
         };
         let clangs = clang_targets.iter().map(|target| format!("clang -nostdlibinc --target={target}"));

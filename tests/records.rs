@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 use std::num::Wrapping;
 use std::sync::Mutex;
 
-use dtpack::{Datatype, Error, Order, Pack, Record, Selection};
+use dtpack::{Append, Datatype, Error, Op, Order, Pack, Record, Selection, fields};
 
 #[derive(Datatype, Clone, Debug, PartialEq)]
 struct Cell(u8, Wrapping<u32>);
@@ -43,6 +43,12 @@ impl Particle {
         }
         bytes.extend(self.charge.to_ne_bytes());
         bytes
+    }
+}
+
+impl Default for Particle {
+    fn default() -> Self {
+        Self::new(99, "new")
     }
 }
 
@@ -238,8 +244,140 @@ fn selections_outside_the_slice_are_refused() {
     for selection in [Selection::indices(&[0, 4]), Selection::indices(&[-1, 0]), Selection::vector(2, 1, -1)]
     {
         let selection = selection.unwrap();
-        assert!(matches!(selection.pack_to_vec(&records), Err(Error::OutOfBounds { .. })));
-        assert!(matches!(selection.unpack(&[7; 74], &mut records), Err(Error::OutOfBounds { .. })));
+        assert!(matches!(
+            selection.pack_to_vec(&records),
+            Err(Error::OutsideSlice { index: 4 | -1, length: 4 })
+        ));
+        assert!(matches!(
+            selection.unpack(&[7; 74], &mut records),
+            Err(Error::OutsideSlice { index: 4 | -1, length: 4 })
+        ));
     }
     assert_eq!(records, particles(0..4, ""));
+}
+
+#[test]
+fn indices_move_the_records_that_they_name() {
+    let (sent, indices) = (particles(0..12, ""), [11u32, 0, 4, 4]);
+    let whole = by_hand(indices.map(|index| &sent[index as usize]));
+    let chosen = sent.records().at(&indices).unwrap();
+    let mut piece = [0; 50];
+    assert_eq!((chosen.pack_to_vec().as_ref(), chosen.pack_at(30, &mut piece)), (Ok(&whole), Ok(50)));
+    assert_eq!(piece, whole[30..80]);
+
+    let [mut expected, mut at_once, mut streamed] = [(); 3].map(|()| particles(50..62, ""));
+    indices.iter().for_each(|&index| expected[index as usize] = sent[index as usize].clone());
+    at_once.records_mut().at(&indices).unwrap().unpack(&whole).unwrap();
+    streamed.records_mut().at(&indices).unwrap().unpack_from(&whole[..]).unwrap();
+    assert_eq!((&at_once, &streamed), (&expected, &expected));
+}
+
+#[test]
+fn an_index_outside_the_slice_is_named() {
+    let (few, many) = ([0u8; 4], vec![0u8; 70_000]);
+    let outside = |index, length| Some(Error::OutsideSlice { index, length });
+    assert_eq!(few[..].records().at(&[3usize, 4, 9]).err(), outside(4, 4));
+    assert_eq!(few[..].records().at(&[0, i64::MIN]).err(), outside(i64::MIN.into(), 4));
+    assert_eq!(few[..].records().at(&[u64::MAX]).err(), outside(u64::MAX.into(), 4));
+    assert_eq!(few[..0].records().at(&[0]).err(), outside(0, 0));
+    assert_eq!(many.records().at(&[-1i16]).err(), outside(-1, 70_000));
+    assert_eq!(many[..40_000].records().at(&[40_000u16]).err(), outside(40_000, 40_000));
+    assert!(many.records().at(&[u16::MAX, 0]).is_ok() && many.records().at(&[i16::MAX]).is_ok());
+    assert_eq!(few[..0].records().at(&[0; 0]).unwrap().pack_to_vec(), Ok(vec![]));
+}
+
+#[test]
+fn chosen_fields_move_alone_and_in_their_order() {
+    let (choice, indices) = (fields!(Particle: charge, position), Vec::from_iter((0..40).rev()));
+    let (sent, selection) = (particles(0..40, ""), Selection::indices(&indices).unwrap());
+    let of = |particle: &Particle| [&particle.by_hand()[35..], &particle.by_hand()[1..25]].concat();
+    let (forwards, backwards) =
+        (Vec::from_iter(sent.iter().flat_map(of)), Vec::from_iter(sent.iter().rev().flat_map(of)));
+    assert_eq!(sent.records().only(choice).pack_to_vec().unwrap(), forwards);
+    assert_eq!(sent[..2].records().only(choice).pack_to_vec().unwrap(), forwards[..52]);
+    assert_eq!(sent.records().at(&indices).unwrap().only(choice).pack_to_vec().unwrap(), backwards);
+    assert_eq!(sent.records().only(choice).select(&selection).pack_to_vec().unwrap(), backwards);
+    assert_eq!(selection.pack_to_vec(&sent).unwrap(), by_hand(sent.iter().rev()));
+
+    let mut received = particles(100..140, "");
+    sent.records().only(choice).copy_to(&mut received.records_mut().select(&selection).only(choice)).unwrap();
+    let expected = sent.iter().rev().zip(100..).map(|(sent, seed)| Particle {
+        charge: sent.charge,
+        position: sent.position,
+        ..Particle::new(seed, "")
+    });
+    assert_eq!(received, Vec::from_iter(expected));
+}
+
+#[test]
+fn a_selection_of_skipped_fields_is_still_held_inside_the_slice() {
+    #[derive(Datatype)]
+    struct Hidden(#[dtpack(skip)] u8);
+    let (records, choice) = ([Hidden(7)], fields!(Hidden: 0));
+    let pack =
+        |index| records[..].records().select(&Selection::indices(&[index])?).only(choice).pack_to_vec();
+    assert_eq!((pack(0), pack(1)), (Ok(vec![7]), Err(Error::OutsideSlice { index: 1, length: 1 })));
+}
+
+#[test]
+fn sums_by_loop_and_by_engine_agree() {
+    #[derive(Datatype, Clone, Copy, Debug, PartialEq)]
+    struct Totals(u8, [f64; 2], i32, f32, u64);
+    let (indices, value) = ([2, 0, 2], Totals(200, [0.5, -1.0], i32::MAX, 0.25, u64::MAX));
+    let (common, selection) = (fields!(Totals: 1, 2, 3, 4), Selection::indices(&indices).unwrap());
+    let [mut by_loop, mut by_engine, mut whole] = [[value; 3]; 3];
+    let terms = whole[..].records().only(common).pack_to_vec().unwrap();
+    by_loop[..].records_mut().at(&indices).unwrap().only(common).reduce(Op::Sum).unpack(&terms).unwrap();
+    by_engine[..].records_mut().select(&selection).only(common).reduce(Op::Sum).unpack(&terms).unwrap();
+    let expected =
+        [Totals(200, [1.0, -2.0], -2, 0.5, !1), value, Totals(200, [1.5, -3.0], i32::MAX - 2, 0.75, !2)];
+    assert_eq!((by_loop, by_engine), (expected, expected));
+
+    let terms = whole.pack_to_vec().unwrap();
+    whole[..].records_mut().at(&indices).unwrap().reduce(Op::Sum).unpack(&terms).unwrap();
+    assert_eq!(
+        whole.map(|totals| (totals.0, totals.1)),
+        [(144, [1.0, -2.0]), (200, [0.5, -1.0]), (88, [1.5, -3.0])]
+    );
+    assert_eq!(whole.records().reduce(Op::Sum).pack_to_vec(), Err(Error::NothingToCombine));
+    assert!(matches!(whole.records_mut().reduce(Op::BitOr).unpack(&terms), Err(Error::Unsupported { .. })));
+}
+
+#[test]
+fn records_stream_in_external32() {
+    let (cells, mut file) = (Vec::from_iter((0..60_000).map(|n| Cell(n as u8, Wrapping(n)))), Vec::new());
+    cells.records().external32().pack_to(&mut file).unwrap();
+    assert_eq!(
+        file,
+        Vec::from_iter(cells.iter().flat_map(|cell| [&[cell.0][..], &cell.1.0.to_be_bytes()].concat()))
+    );
+    let mut received = vec![Cell(0, Wrapping(0)); cells.len()];
+    received.records_mut().external32().unpack_from(&file[..]).unwrap();
+    assert_eq!(received, cells);
+}
+
+#[test]
+fn fields_can_be_borrowed_for_vectored_io() {
+    let (sent, mut received) = (particles(0..3, ""), particles(7..10, ""));
+    let bytes = Vec::from_iter(sent.records().io_slices().unwrap().flat_map(|slice| slice.to_vec()));
+    assert_eq!(bytes, by_hand(&sent));
+    std::io::Read::read_vectored(&mut &bytes[..], &mut received.records_mut().io_slices_mut().unwrap())
+        .unwrap();
+    assert_eq!(received, sent);
+    assert!(matches!(
+        received.records_mut().at(&[1, 1]).unwrap().io_slices_mut(),
+        Err(Error::Overlap { .. })
+    ));
+}
+
+#[test]
+fn records_are_appended_with_their_structs_own_defaults() {
+    #[derive(Datatype, Debug, PartialEq)]
+    struct Couple(u8, [Particle; 2]);
+
+    let packed = Couple(3, [Particle::new(1, ""), Particle::new(2, "")]).pack_to_vec().unwrap().repeat(2);
+    let mut couples = Vec::<Couple>::new();
+    assert_eq!(couples.append_packed(&packed[1..]), Err(Error::PartialRecord { found: 149, each: 75 }));
+    assert_eq!((couples.append_packed(&packed), couples.append_packed(&[])), (Ok(2), Ok(0)));
+    assert_eq!(couples, [(); 2].map(|()| Couple(3, [Particle::new(1, "new"), Particle::new(2, "new")])));
 }

@@ -8,7 +8,7 @@ use bytemuck::{Pod, cast_slice};
 use dtpack::{Abi, Datatype, Dialect, Element, Error, FloatFormat, Op};
 use dtpack_oracle::arithmetic::{draw_number, is_nan};
 use dtpack_oracle::spec::{basic, blkindx, contig, resized, vector};
-use dtpack_oracle::{Case, Domain, cases, check, for_all};
+use dtpack_oracle::{Case, Domain, Spec, cases, check, for_all};
 
 #[test]
 fn random_types_reduce_as_the_oracle_does() {
@@ -37,6 +37,35 @@ fn every_operation_on_every_element_in_every_kind_of_loop() {
                 let case = Case { dialect: Dialect { abi, ..Dialect::NATIVE }, ..Case::new(spec, 1) };
                 check::reduction_with(&case, op);
             }
+        }
+    }
+}
+
+#[test]
+fn any_value_and_index_can_be_located() {
+    use Element::*;
+    let numbers =
+        [I8, I16, I32, I64, I128, U8, U16, U32, U64, U128, F16, Bf16, F32, F64, F128, LongDouble, Char];
+    let pairs = numbers.into_iter().flat_map(|value| [(value, I64), (U8, value), (value, value)]);
+    for (seed, (value, index)) in (0..).zip(pairs) {
+        let pair = format!("struct([1,1],[0,16],[{value},{index}])");
+        let layouts = [
+            format!("vector(300,2,3,{pair})"),
+            format!("blkindx(1,[4,0,4,2,4,0],{pair})"),
+            format!("struct([2,0,1],[0,0,200],[{pair},f64,contig(2,{pair})])"),
+            // These two are refused, unless the value's type is the index's.
+            format!("struct([1,1],[0,64],[{pair},struct([1,1],[0,16],[{index},{value}])])"),
+            format!("struct([1,1,1],[0,64,96],[{pair},{value},{index}])"),
+        ];
+        for (number, layout) in layouts.iter().enumerate() {
+            let case = Case { seed, ..Case::new(Spec::of(&layout.parse().unwrap()), 2) };
+            let op = [Op::MinLoc, Op::MaxLoc][(seed as usize + number) % 2];
+            assert_eq!(
+                case.datatype().supports(op),
+                number < 3 || (number == 3 && value == index),
+                "{layout}"
+            );
+            check::reduction_with(&case, op);
         }
     }
 }

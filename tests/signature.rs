@@ -21,7 +21,9 @@ fn signature_of(sequence: &[Element]) -> Signature {
 
 #[test]
 fn any_prefix_is_received_and_nothing_else() {
-    for_all(1500, cases(Domain { budget: 1 << 9, ..Domain::ANY_ABI }), |case| {
+    let elements =
+        Vec::from_iter(Element::ALL.iter().copied().filter(|&element| element != Element::Packed)).leak();
+    for_all(1500, cases(Domain { elements, budget: 1 << 9, ..Domain::ANY_ABI }), |case| {
         let (datatype, whole, mut rng) = (case.datatype(), sequence(case), case.rng());
         let receives = |sent: &[Element]| datatype.can_receive(case.count, signature_of(sent));
         assert_eq!(datatype.signature(case.count), Ok(signature_of(&whole)));
@@ -62,6 +64,13 @@ fn elements_match_by_name_and_pairs_by_their_members() {
         ("short_int", "struct([1,1],[4,0],[i32,i16])", false),
         ("contig(0,f64)", "contig(0,i8)", true),
         ("i8", "contig(0,i8)", false),
+        ("contig(2,f64)", "MPI_2DOUBLE_PRECISION", true),
+        ("MPI_LOGICAL", "i32", false),
+        ("contig(12,MPI_PACKED)", "double_int", true),
+        ("contig(13,packed)", "double_int", false),
+        ("contig(12,byte)", "double_int", false),
+        ("double_int", "contig(12,packed)", true),
+        ("double_int", "struct([8,4],[0,8],[packed,byte])", false),
     ] {
         assert_eq!(
             parse(receiver).can_receive(1, parse(sent).signature(1).unwrap()),

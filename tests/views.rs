@@ -1,6 +1,6 @@
 //! `ndarray`'s views, against iterating them.
 
-use dtpack::{Error, Pack};
+use dtpack::{Error, Op, Pack};
 use ndarray::{ArcArray, Array, ArrayD, ArrayViewMutD, Axis, Slice, array, s};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -57,6 +57,24 @@ proptest! {
     fn views_move_in_logical_order((cuts, order) in cuts_and_order()) {
         check(&cuts, &order, |n| n as f64);
         check(&cuts, &order, |n| [n as u8, (n >> 8) as u8, 9]);
+    }
+}
+
+#[test]
+fn halos_of_every_width_are_summed_and_copied() {
+    for (side, width) in [12, 70].into_iter().flat_map(|side| (1..=5).map(move |width| (side, width))) {
+        let mut grid = Array::from_shape_fn([side; 3], |(z, y, x)| (10_000 * z + 100 * y + x) as f64);
+        let mut expected = grid.clone();
+        let (low, high) = (s![1.., ..;-1, ..width], s![1.., .., side - width..]);
+        let face = grid.slice(low).to_owned();
+        expected.slice_mut(high).scaled_add(1.0, &face);
+        expected.slice_mut(low).assign(&(&grid.slice(high) + &face));
+
+        let packed = grid.slice(low).pack_to_vec().unwrap();
+        let (mut low, mut high) = grid.multi_slice_mut((low, high));
+        high.records_mut().reduce(Op::Sum).unpack(&packed).unwrap();
+        high.records().copy_to(&mut low.records_mut()).unwrap();
+        assert_eq!(grid, expected);
     }
 }
 

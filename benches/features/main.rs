@@ -5,6 +5,7 @@ mod common;
 mod elementwise;
 mod huge_list;
 mod records;
+mod time_step;
 mod transfers;
 mod types;
 
@@ -30,6 +31,11 @@ fn main() {
         types::single_use(suite);
         records::derived(suite);
         records::views(suite);
+        time_step::changing_indices(suite);
+        time_step::appending(suite);
+        time_step::faces(suite);
+        time_step::periodic_halos(suite);
+        time_step::struct_pairs(suite);
         huge_list::scaling(suite);
     });
 }

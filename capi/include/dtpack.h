@@ -15,6 +15,25 @@ extern "C" {
  * lasts until that thread's next failure or its end. */
 const char *dtpack_last_error(void);
 
+/* ---- More predefined types. MPI's other Fortran types are the C types of the same size. ---- */
+
+#define DTPACK_TYPE__LOGICAL1 ((yaksa_type_t) 57)
+#define DTPACK_TYPE__LOGICAL2 ((yaksa_type_t) 58)
+#define DTPACK_TYPE__LOGICAL4 ((yaksa_type_t) 59)
+#define DTPACK_TYPE__LOGICAL8 ((yaksa_type_t) 60)
+#define DTPACK_TYPE__LOGICAL16 ((yaksa_type_t) 61)
+#define DTPACK_TYPE__INTEGER16 ((yaksa_type_t) 62)
+#define DTPACK_TYPE__UNSIGNED_INT128 ((yaksa_type_t) 63)
+#define DTPACK_TYPE__REAL2 ((yaksa_type_t) 64)
+#define DTPACK_TYPE__BFLOAT16 ((yaksa_type_t) 65)
+#define DTPACK_TYPE__REAL16 ((yaksa_type_t) 66)
+#define DTPACK_TYPE__COMPLEX4 ((yaksa_type_t) 67)
+#define DTPACK_TYPE__COMPLEX32 ((yaksa_type_t) 68)
+#define DTPACK_TYPE__2REAL ((yaksa_type_t) 69)
+#define DTPACK_TYPE__2DOUBLE_PRECISION ((yaksa_type_t) 70)
+#define DTPACK_TYPE__PACKED ((yaksa_type_t) 71)
+#define DTPACK_TYPE__LOGICAL DTPACK_TYPE__LOGICAL4
+
 /* ---- Alignment ---- */
 
 /* An info key whose value is 0 or 1, as a string or an int. With 1, a transfer refuses a typed buffer that
@@ -26,7 +45,8 @@ int dtpack_check_alignment(const void *typed, uintptr_t count, yaksa_type_t type
 
 /* ---- Reductions ---- */
 
-/* For the pair types, wherever a yaksa_op_t is taken. Of equal values, the lower index wins. */
+/* For the pair types, and for structs of one value and one index, wherever a yaksa_op_t is taken. Of equal values,
+ * the lower index wins. */
 #define DTPACK_OP__MINLOC ((yaksa_op_t) 256)
 #define DTPACK_OP__MAXLOC ((yaksa_op_t) 257)
 
@@ -46,6 +66,15 @@ int dtpack_type_create_darray(intptr_t rank, int ndims, const intptr_t *sizes, c
                               const intptr_t *blocklengths, const intptr_t *grid,
                               yaksa_subarray_order_e order, yaksa_type_t oldtype, yaksa_info_t info,
                               yaksa_type_t *newtype);
+
+/* ---- Pieces at any byte ----
+ *
+ * As yaksa_pack and yaksa_unpack with YAKSA_OP__REPLACE, but a piece may start and stop inside an element. */
+
+int dtpack_pack_bytes(const void *typed, uintptr_t count, yaksa_type_t type, uintptr_t offset, void *packed,
+                      uintptr_t limit, uintptr_t *moved, yaksa_info_t info);
+int dtpack_unpack_bytes(const void *packed, uintptr_t length, void *typed, uintptr_t count, yaksa_type_t type,
+                        uintptr_t offset, uintptr_t *moved, yaksa_info_t info);
 
 /* ---- Typed copy ---- */
 

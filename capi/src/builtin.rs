@@ -18,9 +18,9 @@ const FAST: [Element; 4] = cfg_select! {
     _ => { [I32, I32, U32, U32] }
 };
 
-/// The elements of handles 1 and up, in the order of `yaksa.h`.
+/// The elements of handles 1 and up, in the order of `yaksa.h` and then `dtpack.h`.
 #[rustfmt::skip]
-const ELEMENTS: [Element; 56] = [
+const ELEMENTS: [Element; 71] = [
     Bool, Char, SChar, UChar, WChar,
     I8, I16, I32, I64, U8, U16, U32, U64,
     I32, U32, I16, U16, Long, ULong, I64, U64, // int, short, long, long long
@@ -29,6 +29,8 @@ const ELEMENTS: [Element; 56] = [
     Byte, I64, U64, Usize, Isize, Usize, Isize, // intmax_t, size_t, intptr_t, ptrdiff_t
     F32, F64, LongDouble, C64, C128, ComplexLongDouble,
     FloatInt, DoubleInt, LongInt, IntInt, ShortInt, LongDoubleInt,
+    Logical1, Logical2, Logical4, Logical8, Logical16, I128, U128,
+    F16, Bf16, F128, C32, C256, FloatFloat, DoubleDouble, Packed,
 ];
 
 /// Every predefined type, in the order of the handles.

@@ -25,7 +25,7 @@ pub unsafe extern "C" fn dtpack_copy(
         let (source_type, target_type, moved) =
             (source_type.get()?, target_type.get()?, moved.required("moved")?);
         let from = items_of(source_type, source_count, info)?;
-        let to = op.apply_to(items_of(target_type, target_count, info)?)?;
+        let to = op.apply_to(items_of(target_type, target_count, info)?.whole_elements())?;
         if source_count != 0 && source_type.size() != 0 {
             check_base(source, source_type)?;
             check_base(target, target_type)?;

@@ -120,8 +120,8 @@ impl Info {
         let is_idle = |flags: u16| (flags & !Settings::NO_GPU) | (duties & !flags) == 0;
         match self.0.is_null() {
             true => duties == 0,
-            // SAFETY: as for `flags`.
             false => {
+                // SAFETY: as for `flags`.
                 unsafe { INFOS.get_near(self.handle()) }.is_some_and(|flags| is_idle(flags.load(Relaxed)))
             }
         }

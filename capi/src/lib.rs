@@ -25,7 +25,6 @@ mod copy;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod ending;
-mod external32;
 mod fault;
 mod flatten;
 mod gpu;
@@ -38,12 +37,12 @@ mod pairs;
 mod table;
 mod transfer;
 mod types;
+mod variants;
 
 pub use arguments::Out;
 pub use constructors::*;
 pub use copy::*;
 pub use ending::{yaksa_request_test, yaksa_request_wait};
-pub use external32::*;
 pub use fault::dtpack_last_error;
 pub use flatten::*;
 pub use info::*;
@@ -53,3 +52,4 @@ pub use op::*;
 pub use pack::*;
 pub use transfer::dtpack_check_alignment;
 pub use types::*;
+pub use variants::*;

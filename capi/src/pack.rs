@@ -27,7 +27,7 @@ macro_rules! transfer_function {
                 let transfer = Transfer { direction: $direction, $($field: $field as _,)* info, op };
                 // SAFETY: the C contract.
                 status(stringify!($name), move || unsafe {
-                    transfer.run_with(LastArgument::ending(($($ending)?))?, moved, |items| items)
+                    transfer.run_with(LastArgument::ending(($($ending)?))?, moved, |items| items.whole_elements())
                 })
             }
 

@@ -84,7 +84,7 @@ impl Transfer {
 }
 
 pub(crate) fn items_of(datatype: &Datatype, count: usize, info: Info) -> Outcome<Items<'_>> {
-    let items = datatype.items(count).whole_elements();
+    let items = datatype.items(count);
     let checks_alignment = info.admit_transfer()?;
     Ok(if checks_alignment { items } else { items.allow_misaligned() })
 }

@@ -83,7 +83,7 @@ macro_rules! programs {
     )*};
 }
 
-programs!(bounds careless flatten gpu handles machine pack reduce segments threads);
+programs!(additions bounds careless flatten gpu handles machine pack reduce segments threads);
 
 #[test]
 fn the_static_library_links() {

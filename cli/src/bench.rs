@@ -7,12 +7,16 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, value_parser};
-use dtpack::{Datatype, Direction, Explanation, Isa};
+use dtpack::{Datatype, Direction, Isa, Items, Op};
 
 use crate::input::Input;
+use crate::report::{Report, Row};
 use crate::stopwatch::Stopwatch;
 
 const MIB: u128 = 1 << 20;
+
+/// The packs in each of a type's lives that is timed.
+const USES: [usize; 3] = [1, 4, 32];
 
 #[derive(Args)]
 pub struct Options {
@@ -30,42 +34,52 @@ pub struct Options {
     /// Report progress from the start, even where standard error is not a terminal
     #[arg(long)]
     progress: bool,
+
+    /// The reduction to time, such as max or minloc [default: sum, or else logicalor, if the type has it]
+    #[arg(long, value_name = "OP", value_parser = operation)]
+    reduce: Option<Op>,
+
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+fn operation(name: &str) -> Result<Op, String> {
+    let names = Op::ALL.map(|op| op.to_string().to_lowercase());
+    let plain = name.to_lowercase().replace([' ', '_', '-'], "");
+    let position = names.iter().position(|known| known == plain.trim());
+    position.map(|position| Op::ALL[position]).ok_or_else(|| format!("it is none of {}", names.join(", ")))
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let (datatype, count) = (options.input.datatype()?, options.input.count);
     let mut work = Workload::new(&datatype, count, options.max_memory)?;
     let levels = Vec::from_iter(Isa::available());
-    let watch =
-        &mut Stopwatch::new(Duration::from_millis(options.millis), 3 + 2 * levels.len(), options.progress);
+    let op = options.reduce.or([Op::Sum, Op::LogicalOr].into_iter().find(|&op| datatype.supports(op)));
+    op.map(|op| datatype.items(count).reduce(op).prepare(Direction::Unpack)).transpose()?;
+    let steps = 3 + 2 * levels.len() + 2 * usize::from(op.is_some()) + USES.len();
+    let watch = &mut Stopwatch::new(Duration::from_millis(options.millis), steps, options.progress);
 
-    let (size, segments, span) = (work.packed.len(), work.runs.len(), work.typed.len());
-    writeln!(out, "packed bytes {size}, segments {segments}, spanned bytes {span}\n")?;
-    writeln!(out, "{:10}{:>12}{:>9}{:>12}{:>9}  kernels", "", "pack", "GB/s", "unpack", "GB/s")?;
-    let mut row = |name: &str, seconds: [f64; 2], kernels: &str| {
-        let [pack, unpack] =
-            seconds.map(|time| format!("{:>12}{:>9.2}", in_units(time), size as f64 / time / 1e9));
-        writeln!(out, "{}", format!("{name:10}{pack}{unpack}  {kernels}").trim_end())
-    };
-
-    row("memcpy", [work.time_memcpy(watch)?; 2], "")?;
-    row("plain loop", work.time_plain_loop(watch)?, "")?;
+    let mut rows = vec![
+        Row { name: "memcpy".into(), seconds: [work.time_memcpy(watch)?; 2], kernels: Vec::new() },
+        Row { name: "plain loop".into(), seconds: work.time_plain_loop(watch)?, kernels: Vec::new() },
+    ];
+    let (lowered, origin) = work.lowered(&datatype)?;
     for level in levels {
-        let (seconds, Explanation { mut kernels, .. }) = work.time_engine(&datatype, count, level, watch)?;
-        if kernels.len() > 3 {
-            kernels.splice(3.., ["...".to_owned()]);
-        }
-        row(level.name(), seconds, &kernels.join(", "))?;
+        let capped = lowered.with_isa(level);
+        rows.push(work.time_copies(
+            level.name(),
+            capped.items(count).origin(origin).allow_misaligned(),
+            watch,
+        )?);
     }
-    Ok(writeln!(out, "\nverified: every level packed and unpacked the same bytes as the plain loop")?)
-}
-
-fn in_units(seconds: f64) -> String {
-    match seconds {
-        ..1e-6 => format!("{:.1} ns", seconds * 1e9),
-        ..1e-3 => format!("{:.2} us", seconds * 1e6),
-        _ => format!("{:.2} ms", seconds * 1e3),
+    if let Some(op) = op {
+        rows.push(work.time_reduction(op, lowered.items(count).origin(origin).allow_misaligned(), watch)?);
     }
+    let lives = work.time_lives(&lowered, count, origin, watch)?;
+    let report =
+        Report { bytes: work.packed.len(), segments: work.runs.len(), span: work.typed.len(), rows, lives };
+    Ok(if options.json { writeln!(out, "{:#}", report.json()) } else { report.write_table(out) }?)
 }
 
 struct Workload {
@@ -135,24 +149,16 @@ impl Workload {
         Ok([pack, unpack])
     }
 
-    /// The times, and the plan for packing that leads after them.
-    fn time_engine(
-        &mut self,
-        datatype: &Datatype,
-        count: usize,
-        level: Isa,
-        watch: &mut Stopwatch,
-    ) -> Result<([f64; 2], Explanation)> {
-        // A slice cannot have its origin before its start, so data far above displacement 0 is moved down.
-        let (lowered, origin) = match self.lowest {
-            ..=0 => (datatype.clone(), self.lowest.unsigned_abs().try_into()?),
-            lowest => {
-                let moved = Datatype::hindexed_block(1, &[-lowest], datatype)?;
-                (Datatype::resized(0, datatype.extent(), &moved)?, 0)
-            }
-        };
-        let capped = lowered.with_isa(level);
-        let items = capped.items(count).origin(origin).allow_misaligned();
+    /// A slice cannot have its origin before its start, so data far above displacement 0 is moved down. Gives the origin too.
+    fn lowered(&self, datatype: &Datatype) -> Result<(Datatype, usize)> {
+        if self.lowest <= 0 {
+            return Ok((datatype.clone(), self.lowest.unsigned_abs().try_into()?));
+        }
+        let moved = Datatype::hindexed_block(1, &[-self.lowest], datatype)?;
+        Ok((Datatype::resized(0, datatype.extent(), &moved)?, 0))
+    }
+
+    fn time_copies(&mut self, level: &str, items: Items, watch: &mut Stopwatch) -> Result<Row> {
         items.prepare(Direction::Pack)?;
         items.prepare(Direction::Unpack)?;
         self.refill();
@@ -163,7 +169,46 @@ impl Workload {
         let unpack = watch
             .measure(&format!("{level} unpack"), || items.unpack(black_box(&self.packed), &mut self.typed))?;
         ensure!(self.typed == self.expected_typed, "{level} unpacked wrong bytes");
-        Ok(([pack, unpack], items.explain(Direction::Pack)?))
+        Ok(Row {
+            name: level.into(),
+            seconds: [pack, unpack],
+            kernels: items.explain(Direction::Pack)?.kernels,
+        })
+    }
+
+    /// The buffers are zero, since random bytes would be NaNs and subnormal numbers, which take other times.
+    fn time_reduction(&mut self, op: Op, items: Items, watch: &mut Stopwatch) -> Result<Row> {
+        let (name, items) = (op.to_string().to_lowercase(), items.reduce(op));
+        self.typed.fill(0);
+        self.packed.fill(0);
+        let pack = watch
+            .measure(&format!("{name} pack"), || items.pack(black_box(&self.typed), &mut self.packed))?;
+        let unpack = watch
+            .measure(&format!("{name} unpack"), || items.unpack(black_box(&self.packed), &mut self.typed))?;
+        Ok(Row { name, seconds: [pack, unpack], kernels: items.explain(Direction::Pack)?.kernels })
+    }
+
+    /// The seconds to build the type from its flattened form, pack it so many times, and free it.
+    fn time_lives(
+        &mut self,
+        datatype: &Datatype,
+        count: usize,
+        origin: usize,
+        watch: &mut Stopwatch,
+    ) -> Result<Vec<(usize, f64)>> {
+        let flat = datatype.flatten();
+        self.refill();
+        let time = |uses| {
+            self.packed.fill(0);
+            let seconds = watch.measure(&format!("a life of {uses}"), || {
+                let fresh = Datatype::unflatten_as_recorded(&flat)?;
+                let items = fresh.items(count).origin(origin).allow_misaligned();
+                (0..uses).try_for_each(|_| items.pack(black_box(&self.typed), &mut self.packed).map(drop))
+            })?;
+            ensure!(self.packed == self.expected_packed, "a new type packed wrong bytes");
+            Ok((uses, seconds))
+        };
+        USES.into_iter().map(time).collect()
     }
 }
 

@@ -68,10 +68,15 @@ fn facts(datatype: &Datatype, count: usize) -> Result<Vec<Fact>> {
         ("count", Ok(json!(count))),
         ("packed_size", Ok(json!(packed_size))),
         ("segments", items.segment_count().map(Value::from)),
+        ("overlap", items.overlap().map(|byte| byte.map_or(Value::Null, overlap_at))),
         ("normal_form", pack.clone().map(|plan| plan.normal_form.into())),
         ("pack_kernels", pack.map(|plan| plan.kernels.into())),
         ("unpack_kernels", unpack.map(|plan| plan.kernels.into())),
     ])
+}
+
+fn overlap_at(offset: isize) -> Value {
+    json!({ "offset": offset, "message": format!("byte {offset} is named twice, which is illegal in a receive") })
 }
 
 /// An element that is misaligned although the buffer is aligned.

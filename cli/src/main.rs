@@ -4,6 +4,7 @@ mod bench;
 mod explain;
 mod input;
 mod picture;
+mod report;
 mod stopwatch;
 
 use std::io::{self, ErrorKind};
@@ -33,7 +34,7 @@ enum Command {
     /// Show a type's size, bounds, alignment, plan and layout
     #[command(after_help = NOTATION)]
     Explain(explain::Options),
-    /// Time pack and unpack at each instruction-set level, beside memcpy and a plain loop
+    /// Time pack and unpack beside memcpy and a plain loop, and a reduction and the type's whole life
     #[command(after_help = NOTATION)]
     Bench(bench::Options),
 }

@@ -152,9 +152,33 @@ fn bench_times_and_verifies_each_level() {
 }
 
 #[test]
+fn bench_gives_json_with_a_reduction_and_lives() {
+    let bench = |more: &[&str]| -> Value {
+        serde_json::from_str(&answer(&[&["bench", "--json", "--millis", "1"], more].concat(), "")).unwrap()
+    };
+    let last_row = |report: &Value| report["rows"].as_array().unwrap().last().unwrap().clone();
+    let report = bench(&[COLUMNS]);
+    assert_eq!((&report["packed_size"], &last_row(&report)["name"]), (&64.into(), &"sum".into()));
+    assert!(last_row(&report)["unpack_seconds"].as_f64() > Some(0.0));
+    assert!(report["lives"][2]["packs"] == 32 && report["lives"][2]["seconds"].as_f64() > Some(0.0));
+    assert_eq!(last_row(&bench(&["--reduce", " Max_Loc", "MPI_2REAL"]))["name"], "maxloc");
+    assert_has(&complaint(&["bench", "--reduce", "bitor", COLUMNS], ""), &["does not apply to f64"]);
+}
+
+#[test]
+fn explain_says_when_blocks_overlap() {
+    assert_has(
+        &answer(&["explain", "vector(3,2,1,i32)"], ""),
+        &["byte 4 is named twice", "illegal in a receive"],
+    );
+    assert_eq!(facts(&["--count", "2", "resized(0,2,i32)"])["overlap"]["offset"], 2);
+    assert_has(&answer(&["explain", COLUMNS], ""), &["overlap        none\n"]);
+}
+
+#[test]
 fn bench_reports_progress() {
     let (output, total) =
-        (run(&["bench", "--millis", "1", "--progress", COLUMNS], ""), 3 + 2 * Isa::available().count());
+        (run(&["bench", "--millis", "1", "--progress", COLUMNS], ""), 8 + 2 * Isa::available().count());
     let progress = String::from_utf8(output.stderr).unwrap();
     assert_has(&progress, &[&format!("[1/{total}] memcpy\n"), &format!("[{total}/{total}] ")]);
 }

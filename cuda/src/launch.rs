@@ -34,7 +34,7 @@ pub fn operation_of(op: Op) -> Option<Operation> {
         Op::BitAnd => Operation::BitAnd,
         Op::BitOr => Operation::BitOr,
         Op::BitXor => Operation::BitXor,
-        Op::MinLoc | Op::MaxLoc => return None,
+        _ => return None,
     })
 }
 

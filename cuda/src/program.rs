@@ -7,7 +7,6 @@ use dtpack_cuda_kernels::{CHAIN, Level, RUN};
 
 use crate::compile::{Compiled, Format, Survey, compile, survey};
 use crate::device::{Allocation, Device};
-use crate::error::with_room;
 use crate::{Error, Result};
 
 /// One item, ready to run.
@@ -75,23 +74,11 @@ impl Programs {
             return Ok(true);
         }
         let (items, mut last) = ((piece.count, piece.datatype.extent()), locked(&self.last_sorted));
-        let verdict = last
-            .filter(|&(known, _)| known == items)
-            .map_or_else(|| sort_and_compare(piece), |(_, verdict)| Ok(verdict))?;
+        let verdict = last.filter(|&(known, _)| known == items).map_or_else(
+            || piece.datatype.items(piece.count).overlap().map(|byte| byte.is_none()),
+            |(_, verdict)| Ok(verdict),
+        )?;
         *last = Some((items, verdict));
         Ok(verdict)
     }
-}
-
-#[cold]
-fn sort_and_compare(piece: &Piece) -> Result<bool> {
-    let items = piece.datatype.items(piece.count);
-    let data = crate::launch::data_of(piece);
-    if items.packed_size()? > data.end.abs_diff(data.start) {
-        return Ok(false);
-    }
-    let mut segments = with_room(items.segment_count()?)?;
-    segments.extend(items.segments(0)?.map(|segment| (segment.offset, segment.len)));
-    segments.sort_unstable();
-    Ok(segments.array_windows().all(|[(start, length), (next, _)]| next.abs_diff(*start) >= *length))
 }

@@ -2,7 +2,9 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::{Attribute, Data, DeriveInput, Error, Field, Ident, Path, Result, parse_macro_input, parse_quote};
+use syn::{
+    Attribute, Data, DeriveInput, Error, Field, Ident, Path, Result, Type, parse_macro_input, parse_quote,
+};
 
 /// Implements `dtpack::Record` for a struct, so that it, slices of it and selections from those pack safely.
 ///
@@ -56,11 +58,14 @@ fn expand(mut input: DeriveInput) -> Result<TokenStream> {
     let parameters: Vec<Ident> = input.generics.type_params().map(|each| each.ident.clone()).collect();
 
     let (mut sizes, mut visits) = (Vec::new(), Vec::new());
+    let (mut starts, mut needs, mut skips) = (Vec::new(), Vec::new(), false);
     for (field, member) in fields.iter().zip(fields.members()) {
         if is_skipped(field)? {
+            skips = true;
             continue;
         }
         let ty = &field.ty;
+        refuse_tuple(ty)?;
         // Other fields get no bound, so that a bad one is an error here and not where the struct is used.
         if mentions(ty.to_token_stream(), &parameters) {
             input.generics.make_where_clause().predicates.push(parse_quote!(#ty: #dtpack::Record));
@@ -69,7 +74,20 @@ fn expand(mut input: DeriveInput) -> Result<TokenStream> {
             (quote!(<#ty as #dtpack::Record>), quote!(::core::mem::offset_of!(Self, #member)));
         sizes.push(quote!(#record::PACKED_SIZE));
         visits.push(quote!(#record::as_field::<Self>(visitor, #offset, |whole| &raw const whole.#member);));
+        starts.push(quote!(<#ty as #dtpack::Receivable>::start(&raw mut (*place).#member);));
+        needs.push(quote!(#ty: #dtpack::Receivable));
     }
+    // Only the struct itself can know what its skipped fields may hold.
+    if skips {
+        starts = vec![quote!(place.write_unaligned(::core::default::Default::default());)];
+        needs = vec![quote!(Self: ::core::default::Default)];
+    }
+    // The unused lifetime makes a bound that does not hold leave the trait out, instead of being an error.
+    let mut receivable = input.generics.clone();
+    for need in needs {
+        receivable.make_where_clause().predicates.push(parse_quote!(for<'dtpack> #need));
+    }
+    let receivable = receivable.where_clause;
 
     let name = &input.ident;
     let (impl_generics, type_generics, where_clause) = input.generics.split_for_impl();
@@ -84,7 +102,27 @@ fn expand(mut input: DeriveInput) -> Result<TokenStream> {
                 #(#visits)*
             }
         }
+
+        #[automatically_derived]
+        #[diagnostic::do_not_recommend]
+        unsafe impl #impl_generics #dtpack::Receivable for #name #type_generics #receivable {
+            #[inline]
+            unsafe fn start(place: *mut Self) {
+                unsafe { #(#starts)* }
+            }
+        }
     })
+}
+
+fn refuse_tuple(ty: &Type) -> Result<()> {
+    match ty {
+        Type::Array(array) => refuse_tuple(&array.elem),
+        Type::Tuple(tuple) => Err(Error::new_spanned(
+            tuple,
+            "a tuple cannot be packed, even if its members can: use an array, or a struct with `#[derive(Datatype)]`",
+        )),
+        _ => Ok(()),
+    }
 }
 
 fn ours(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {

@@ -99,21 +99,45 @@ elements! {
     DoubleInt = "double_int",
     /// `struct { long double; int; }`.
     LongDoubleInt = "ld_int",
+    /// Fortran's `LOGICAL(1)`.
+    Logical1 = "logical1",
+    /// Fortran's `LOGICAL(2)`.
+    Logical2 = "logical2",
+    /// Fortran's `LOGICAL(4)`, which is its default kind.
+    Logical4 = "logical4",
+    /// Fortran's `LOGICAL(8)`.
+    Logical8 = "logical8",
+    /// Fortran's `LOGICAL(16)`.
+    Logical16 = "logical16",
+    /// `_Float128`, and Fortran's `REAL(16)`.
+    F128 = "f128",
+    /// Two `F16`: `MPI_COMPLEX4`.
+    C32 = "c32",
+    /// Two `F128`: `MPI_COMPLEX32`.
+    C256 = "c256",
+    /// A `float`, and an index that is one too: `MPI_2REAL`.
+    FloatFloat = "float_float",
+    /// The same in `double`: `MPI_2DOUBLE_PRECISION`.
+    DoubleDouble = "double_double",
+    /// A byte of `MPI_PACKED`, which matches any [`Signature`](crate::Signature).
+    Packed = "packed",
 }
 
 impl Element {
-    /// The value of a pair, whose index is an `I32`.
+    /// The value and the index of a pair.
     #[inline]
-    pub(crate) fn pair_value(self) -> Option<Self> {
-        match self {
-            Self::ShortInt => Some(Self::I16),
-            Self::IntInt => Some(Self::I32),
-            Self::LongInt => Some(Self::Long),
-            Self::FloatInt => Some(Self::F32),
-            Self::DoubleInt => Some(Self::F64),
-            Self::LongDoubleInt => Some(Self::LongDouble),
-            _ => None,
-        }
+    pub(crate) fn pair(self) -> Option<[Self; 2]> {
+        Some(match self {
+            Self::ShortInt => [Self::I16, Self::I32],
+            Self::IntInt => [Self::I32; 2],
+            Self::LongInt => [Self::Long, Self::I32],
+            Self::FloatInt => [Self::F32, Self::I32],
+            Self::DoubleInt => [Self::F64, Self::I32],
+            Self::LongDoubleInt => [Self::LongDouble, Self::I32],
+            Self::FloatFloat => [Self::F32; 2],
+            Self::DoubleDouble => [Self::F64; 2],
+            _ => return None,
+        })
     }
 
     /// The bytes that external32 gives to the element.
@@ -191,11 +215,6 @@ impl Scalar {
     pub const fn size(self) -> usize {
         self.size as usize
     }
-
-    /// Where C puts the `int` of a pair that starts with this value.
-    pub const fn index_offset(self) -> usize {
-        self.size().next_multiple_of(Self::INT.align as usize)
-    }
 }
 
 /// The scalars in an element.
@@ -203,15 +222,24 @@ impl Scalar {
 pub(crate) enum Parts {
     Single(Scalar),
     Complex(Scalar),
-    /// A value, then an `int`.
-    Pair(Scalar),
+    /// A value, then its index.
+    Pair(Scalar, Scalar),
 }
 
 impl Abi {
     pub(crate) const fn parts(&self, element: Element) -> Parts {
-        use {Class::*, Element as E, FloatFormat::*, Parts::*};
+        use {
+            Class::*,
+            Element as E,
+            FloatFormat::{Bfloat16, Binary16, Binary32, Binary64, Binary128},
+            Parts::*,
+        };
         match element {
-            E::Bool => Single(self.scalar(Bool, 1)),
+            E::Bool | E::Logical1 => Single(self.scalar(Bool, 1)),
+            E::Logical2 => Single(self.scalar(Bool, 2)),
+            E::Logical4 => Single(self.scalar(Bool, 4)),
+            E::Logical8 => Single(self.scalar(Bool, 8)),
+            E::Logical16 => Single(self.scalar(Bool, 16)),
             E::Char => Single(self.scalar(self.char_class, 1)),
             E::WChar => Single(self.wchar),
             E::I8 | E::SChar => Single(self.scalar(Signed, 1)),
@@ -219,7 +247,7 @@ impl Abi {
             E::I32 => Single(Scalar::INT),
             E::I64 => Single(self.scalar(Signed, 8)),
             E::I128 => Single(self.scalar(Signed, 16)),
-            E::U8 | E::UChar | E::Byte => Single(self.scalar(Unsigned, 1)),
+            E::U8 | E::UChar | E::Byte | E::Packed => Single(self.scalar(Unsigned, 1)),
             E::U16 => Single(self.scalar(Unsigned, 2)),
             E::U32 => Single(self.scalar(Unsigned, 4)),
             E::U64 => Single(self.scalar(Unsigned, 8)),
@@ -232,16 +260,21 @@ impl Abi {
             E::Bf16 => Single(self.scalar(Float(Bfloat16), 2)),
             E::F32 => Single(self.scalar(Float(Binary32), 4)),
             E::F64 => Single(self.scalar(Float(Binary64), 8)),
+            E::F128 => Single(self.scalar(Float(Binary128), 16)),
+            E::C32 => Complex(self.scalar(Float(Binary16), 2)),
+            E::C256 => Complex(self.scalar(Float(Binary128), 16)),
             E::LongDouble => Single(self.long_double),
             E::C64 => Complex(self.scalar(Float(Binary32), 4)),
             E::C128 => Complex(self.scalar(Float(Binary64), 8)),
             E::ComplexLongDouble => Complex(self.long_double),
-            E::ShortInt => Pair(self.scalar(Signed, 2)),
-            E::IntInt => Pair(Scalar::INT),
-            E::LongInt => Pair(self.scalar(Signed, self.long_size)),
-            E::FloatInt => Pair(self.scalar(Float(Binary32), 4)),
-            E::DoubleInt => Pair(self.scalar(Float(Binary64), 8)),
-            E::LongDoubleInt => Pair(self.long_double),
+            E::ShortInt => Pair(self.scalar(Signed, 2), Scalar::INT),
+            E::IntInt => Pair(Scalar::INT, Scalar::INT),
+            E::LongInt => Pair(self.scalar(Signed, self.long_size), Scalar::INT),
+            E::FloatInt => Pair(self.scalar(Float(Binary32), 4), Scalar::INT),
+            E::DoubleInt => Pair(self.scalar(Float(Binary64), 8), Scalar::INT),
+            E::LongDoubleInt => Pair(self.long_double, Scalar::INT),
+            E::FloatFloat => Pair(self.scalar(Float(Binary32), 4), self.scalar(Float(Binary32), 4)),
+            E::DoubleDouble => Pair(self.scalar(Float(Binary64), 8), self.scalar(Float(Binary64), 8)),
         }
     }
 

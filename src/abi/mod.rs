@@ -84,7 +84,7 @@ impl Abi {
 
     /// Whether `element` has negative values. For `char` and `wchar_t` that depends on the machine.
     pub const fn is_signed(&self, element: Element) -> bool {
-        let (Parts::Single(value) | Parts::Complex(value) | Parts::Pair(value)) = self.parts(element);
+        let (Parts::Single(value) | Parts::Complex(value) | Parts::Pair(value, _)) = self.parts(element);
         matches!(value.class, Class::Signed | Class::Float(_))
     }
 
@@ -93,22 +93,22 @@ impl Abi {
         match self.parts(element) {
             Parts::Single(value) => value.size(),
             Parts::Complex(real) => 2 * real.size(),
-            Parts::Pair(value) => value.size() + Scalar::INT.size(),
+            Parts::Pair(value, index) => value.size() + index.size(),
         }
     }
 
     /// C's `_Alignof`.
     pub const fn align_of(&self, element: Element) -> usize {
         match self.parts(element) {
-            Parts::Pair(value) if value.align < Scalar::INT.align => Scalar::INT.align as usize,
-            Parts::Single(value) | Parts::Complex(value) | Parts::Pair(value) => value.align as usize,
+            Parts::Pair(value, index) if value.align < index.align => index.align as usize,
+            Parts::Single(value) | Parts::Complex(value) | Parts::Pair(value, _) => value.align as usize,
         }
     }
 
     /// The distance from the first byte of `element` in memory to the end of its last.
     pub(crate) const fn span_of(&self, element: Element) -> usize {
         match self.parts(element) {
-            Parts::Pair(value) => value.index_offset() + Scalar::INT.size(),
+            Parts::Pair(value, index) => value.size().next_multiple_of(index.align as usize) + index.size(),
             _ => self.size_of(element),
         }
     }

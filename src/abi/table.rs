@@ -101,6 +101,35 @@ impl Abi {
     pub const WINDOWS_GNU: &Abi =
         &Abi { name: "windows-gnu", long_double: Self::X86_64.long_double, ..*Self::WINDOWS };
 
+    /// Linux with glibc on big-endian POWER.
+    pub const PPC64: &Abi = &Abi { name: "ppc64", byte_order: ByteOrder::Big, ..*Self::PPC64LE };
+
+    /// Linux with musl on little-endian POWER.
+    pub const PPC64LE_MUSL: &Abi = &Abi {
+        name: "ppc64le-musl",
+        long_double: long_double(FloatFormat::Binary64, 8, 8),
+        ..*Self::PPC64LE
+    };
+
+    /// Linux with musl on big-endian POWER.
+    pub const PPC64_MUSL: &Abi =
+        &Abi { name: "ppc64-musl", byte_order: ByteOrder::Big, ..*Self::PPC64LE_MUSL };
+
+    /// Linux on 64-bit LoongArch.
+    pub const LOONGARCH64: &Abi = &Abi { name: "loongarch64", char_class: Class::Signed, ..*Self::RISCV64 };
+
+    /// Linux on little-endian 64-bit MIPS.
+    pub const MIPS64EL: &Abi = &Abi { name: "mips64el", ..*Self::LOONGARCH64 };
+
+    /// Linux on 64-bit SPARC.
+    pub const SPARC64: &Abi = &Abi { name: "sparc64", byte_order: ByteOrder::Big, ..*Self::LOONGARCH64 };
+
+    /// FreeBSD on x86-64.
+    pub const FREEBSD_X86_64: &Abi = &Abi { name: "freebsd-x86_64", ..*Self::X86_64 };
+
+    /// FreeBSD on 64-bit Arm.
+    pub const FREEBSD_AARCH64: &Abi = &Abi { name: "freebsd-aarch64", ..*Self::AARCH64 };
+
     /// Every known machine.
     pub const ALL: &[&Abi] = &[
         Self::X86_64,
@@ -115,6 +144,14 @@ impl Abi {
         Self::MACOS_ARM64,
         Self::WINDOWS,
         Self::WINDOWS_GNU,
+        Self::PPC64,
+        Self::PPC64LE_MUSL,
+        Self::PPC64_MUSL,
+        Self::LOONGARCH64,
+        Self::MIPS64EL,
+        Self::SPARC64,
+        Self::FREEBSD_X86_64,
+        Self::FREEBSD_AARCH64,
     ];
 
     /// The machine that this code was compiled for.
@@ -127,17 +164,25 @@ impl Abi {
         let linux = cfg!(all(target_os = "linux", any(target_env = "gnu", target_env = "musl")));
         let (macos, windows) = (cfg!(target_os = "macos"), cfg!(target_os = "windows"));
         let (x86_64, aarch64) = (cfg!(target_arch = "x86_64"), cfg!(target_arch = "aarch64"));
-        // musl's `long double` on POWER is a `double`.
-        let power = cfg!(all(target_arch = "powerpc64", target_env = "gnu"));
+        let (power, musl) = (cfg!(target_arch = "powerpc64"), cfg!(target_env = "musl"));
+        let (freebsd, big) = (cfg!(target_os = "freebsd"), cfg!(target_endian = "big"));
         let row = match () {
             _ if linux && x86_64 => Self::X86_64,
             _ if linux && cfg!(target_arch = "x86") => Self::I686,
-            _ if linux && cfg!(all(target_arch = "s390x", target_env = "gnu")) => Self::S390X,
+            _ if linux && cfg!(target_arch = "s390x") => Self::S390X,
             _ if linux && aarch64 => Self::AARCH64,
             _ if linux && cfg!(target_arch = "arm") => Self::ARMV7,
+            _ if linux && power && musl && big => Self::PPC64_MUSL,
+            _ if linux && power && musl => Self::PPC64LE_MUSL,
+            _ if linux && power && big => Self::PPC64,
             _ if linux && power && cfg!(long_double_is_binary128) => Self::PPC64LE_IEEE,
             _ if linux && power => Self::PPC64LE,
             _ if linux && cfg!(target_arch = "riscv64") => Self::RISCV64,
+            _ if linux && cfg!(target_arch = "loongarch64") => Self::LOONGARCH64,
+            _ if linux && cfg!(target_arch = "mips64") => Self::MIPS64EL,
+            _ if linux && cfg!(target_arch = "sparc64") => Self::SPARC64,
+            _ if freebsd && x86_64 => Self::FREEBSD_X86_64,
+            _ if freebsd && aarch64 => Self::FREEBSD_AARCH64,
             _ if macos && x86_64 => Self::MACOS_X86_64,
             _ if macos && aarch64 => Self::MACOS_ARM64,
             _ if windows && x86_64 && cfg!(target_env = "gnu") => Self::WINDOWS_GNU,
@@ -145,7 +190,7 @@ impl Abi {
             _ => return None,
         };
         // x32, ILP32 and the other byte order share an architecture's name, but not its row.
-        let same_order = matches!(row.byte_order, ByteOrder::Big) == cfg!(target_endian = "big");
+        let same_order = matches!(row.byte_order, ByteOrder::Big) == big;
         if same_order && row.pointer_size as usize == size_of::<usize>() { Some(row) } else { None }
     }
 }

@@ -27,6 +27,9 @@ impl Dialect {
     /// assert_eq!(three.size(), 6);
     /// # Ok::<(), dtpack::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// Those of the [`Datatype`] function for that constructor.
     pub fn build(self, constructor: Constructor<Datatype>) -> Result<Datatype> {
         let mut children = SmallVec::<_, 1>::new();
         let call = constructor.map(|child| children.push(child.tree));
@@ -38,7 +41,7 @@ impl Dialect {
 ///
 /// These are MPI's. The ones whose names start with `h` count strides and displacements in bytes, the
 /// others in extents of `child`. Strides, displacements and extents may be negative or zero, and blocks may
-/// be empty or overlap. A negative count, or a size or bound that overflows, is an error.
+/// be empty or overlap.
 ///
 /// ```
 /// use dtpack::{Datatype, Order};
@@ -58,6 +61,9 @@ impl Dialect {
 /// assert!(spellings.iter().all(|two_columns| two_columns.true_extent() == 96));
 /// # Ok::<(), dtpack::Error>(())
 /// ```
+///
+/// Every constructor refuses a [negative](crate::Error::Negative) count or block length, a size or a bound that
+/// [overflows](crate::Error::Overflow), and nesting that is [too deep](crate::Error::TooDeep). Memory can run out.
 impl Datatype {
     /// One number of Rust's type `T`.
     pub fn of<T: Primitive>() -> Self {
@@ -70,11 +76,17 @@ impl Datatype {
     }
 
     /// `count` copies of `child`, one extent apart.
+    ///
+    /// # Errors
+    /// Those that [all constructors](Self#constructors) have.
     pub fn contig(count: impl PrimInt, child: &Self) -> Result<Self> {
         Node::contig(count, &child.tree).map(|tree| child.parent(tree))
     }
 
     /// `count` blocks of `block` copies, whose starts are `stride` extents apart.
+    ///
+    /// # Errors
+    /// Those that [all constructors](Self#constructors) have.
     pub fn vector(
         count: impl PrimInt,
         block: impl PrimInt,
@@ -85,6 +97,9 @@ impl Datatype {
     }
 
     /// `count` blocks of `block` copies, whose starts are `stride` bytes apart.
+    ///
+    /// # Errors
+    /// Those that [all constructors](Self#constructors) have.
     pub fn hvector(
         count: impl PrimInt,
         block: impl PrimInt,
@@ -95,27 +110,42 @@ impl Datatype {
     }
 
     /// Blocks of `blocks[i]` copies at `displacements[i]` extents.
+    ///
+    /// # Errors
+    /// The lists can differ in length, besides what [all constructors](Self#constructors) refuse.
     pub fn indexed(blocks: &[impl PrimInt], displacements: &[impl PrimInt], child: &Self) -> Result<Self> {
         Node::indexed(blocks, displacements, Measure::Extents, &child.tree).map(|tree| child.parent(tree))
     }
 
     /// Blocks of `blocks[i]` copies at `displacements[i]` bytes.
+    ///
+    /// # Errors
+    /// As for [`Self::indexed`].
     pub fn hindexed(blocks: &[impl PrimInt], displacements: &[impl PrimInt], child: &Self) -> Result<Self> {
         Node::indexed(blocks, displacements, Measure::Bytes, &child.tree).map(|tree| child.parent(tree))
     }
 
     /// Blocks of `block` copies at `displacements[i]` extents.
+    ///
+    /// # Errors
+    /// Those that [all constructors](Self#constructors) have.
     pub fn indexed_block(block: impl PrimInt, displacements: &[impl PrimInt], child: &Self) -> Result<Self> {
         Node::indexed_block(block, displacements, Measure::Extents, &child.tree)
             .map(|tree| child.parent(tree))
     }
 
     /// Blocks of `block` copies at `displacements[i]` bytes.
+    ///
+    /// # Errors
+    /// Those that [all constructors](Self#constructors) have.
     pub fn hindexed_block(block: impl PrimInt, displacements: &[impl PrimInt], child: &Self) -> Result<Self> {
         Node::indexed_block(block, displacements, Measure::Bytes, &child.tree).map(|tree| child.parent(tree))
     }
 
     /// MPI's struct: blocks of `blocks[i]` copies of `children[i]` at `displacements[i]` bytes.
+    ///
+    /// # Errors
+    /// The lists can differ in length, and the members in dialect, besides what [all constructors](Self#constructors) refuse.
     pub fn structure(
         blocks: &[impl PrimInt],
         displacements: &[impl PrimInt],
@@ -126,11 +156,18 @@ impl Datatype {
     }
 
     /// The data of `child` with another lower bound and extent.
+    ///
+    /// # Errors
+    /// Those that [all constructors](Self#constructors) have.
     pub fn resized(lb: impl PrimInt, extent: impl PrimInt, child: &Self) -> Result<Self> {
         Node::resized(lb, extent, &child.tree).map(|tree| child.parent(tree))
     }
 
     /// The box of `subsizes` at `starts` in an array of `sizes`. Its extent is the whole array's.
+    ///
+    /// # Errors
+    /// The lists can be empty or differ in length, and the box can reach outside the array, besides what
+    /// [all constructors](Self#constructors) refuse.
     pub fn subarray(
         order: Order,
         sizes: &[impl PrimInt],
@@ -153,6 +190,10 @@ impl Datatype {
     /// assert_eq!((share.size(), share.extent()), (32, 96));
     /// # Ok::<(), dtpack::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// The lists can be empty or differ in length, the rank can be outside the grid, and the blocks can be too short to
+    /// cover a dimension, besides what [all constructors](Self#constructors) refuse.
     pub fn darray(
         order: Order,
         sizes: &[impl PrimInt],

@@ -36,6 +36,9 @@ impl Datatype {
     /// assert_eq!(double.try_flatten()?, double.flatten());
     /// # Ok::<(), dtpack::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// Memory can run out.
     pub fn try_flatten(&self) -> Result<Vec<u8>> {
         self.tree.flatten()
     }
@@ -46,17 +49,26 @@ impl Datatype {
     }
 
     /// The length of the flattened type that starts with `header`, once the header's checksum holds.
+    ///
+    /// # Errors
+    /// The header can be short, damaged or of a later version.
     pub fn flat_len(header: &[u8]) -> Result<usize> {
         flat::stated_length(header)
     }
 
     /// Rebuilds a type for this machine from exactly its flattened bytes. One that was made for another
     /// machine is carried over, or refused, as by [`for_abi`](Self::for_abi).
+    ///
+    /// # Errors
+    /// Those of [`Self::unflatten_as_recorded`] and of [`Self::for_abi`].
     pub fn unflatten(flat: &[u8]) -> Result<Self> {
         Node::for_abi(&flat::unflatten(flat)?, Abi::NATIVE).map(Self::new)
     }
 
     /// Rebuilds a type for the machine that it was made for.
+    ///
+    /// # Errors
+    /// The bytes can be too few, too many, damaged or of a later version, and memory can run out.
     pub fn unflatten_as_recorded(flat: &[u8]) -> Result<Self> {
         flat::unflatten(flat).map(Self::new)
     }
@@ -75,6 +87,9 @@ impl Datatype {
     /// assert_eq!(refusal.to_string(), "long has 4 bytes on i686, but 8 on s390x");
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// # Errors
+    /// An element can differ there, and the type can be too large or too deep for that machine.
     pub fn for_abi(&self, abi: &'static Abi) -> Result<Self> {
         Node::for_abi(&self.tree, abi).map(Self::new)
     }

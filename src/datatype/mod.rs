@@ -2,6 +2,7 @@
 
 mod constructors;
 mod flat;
+mod identity;
 mod notation;
 mod primitive;
 mod signature;
@@ -139,7 +140,7 @@ impl Datatype {
         }
         let (place, scalars_before) = (self.tree.locate(bytes), self.tree.scalars_before(bytes));
         match self.dialect().abi.parts(place.element) {
-            Parts::Pair(value) if place.within == value.size() as u64 => Some(scalars_before + 1),
+            Parts::Pair(value, _) if place.within == value.size() as u64 => Some(scalars_before + 1),
             _ => (place.within == 0).then_some(scalars_before),
         }
     }

@@ -16,6 +16,9 @@ impl Dialect {
     /// assert_eq!(i686.parse("contiguous(3, long double)")?.size(), 36);
     /// # Ok::<(), dtpack::ParseError>(())
     /// ```
+    ///
+    /// # Errors
+    /// The first mistake in the text, or a constructor's refusal, with its line and column.
     pub fn parse(self, text: &str) -> Result<Datatype, ParseError> {
         parse(text, self).map(Datatype::new)
     }

@@ -1,7 +1,7 @@
 //! Rust's numbers as elements.
 
 use crate::abi::Element;
-use crate::record::{FieldVisitor, Record};
+use crate::record::{FieldVisitor, Receivable, Record};
 
 /// A Rust type that is one basic element, for [`Datatype::of`](crate::Datatype::of).
 #[diagnostic::on_unimplemented(
@@ -28,12 +28,17 @@ macro_rules! primitives {
         #[diagnostic::do_not_recommend]
         unsafe impl Record for $rust {
             const PACKED_SIZE: usize = size_of::<Self>();
+            const IS_NUMBERS: bool = true;
 
-            #[inline]
+            #[inline(always)]
             fn fields(visitor: &mut impl FieldVisitor) {
                 visitor.primitive::<Self>();
             }
         }
+
+        // SAFETY: all its bytes are packed.
+        #[diagnostic::do_not_recommend]
+        unsafe impl Receivable for $rust {}
     )*};
 }
 

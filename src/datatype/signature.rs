@@ -1,12 +1,13 @@
 //! Whether what was sent as one type may be received as another.
 
 use super::Datatype;
-use crate::{Error, Result};
+use crate::tree::fingerprint_of_packed;
+use crate::{Element, Error, Result};
 
 /// A fingerprint of the sequence of basic types in a message, whatever their places in memory.
 ///
 /// MPI lets a message be received when its sequence is a prefix of the receiver's. Elements match by name,
-/// so `long` is not `i64`, `byte` is not `u8`, and `c128` is not two `f64`; a pair is its value and an `i32`.
+/// so `long` is not `i64`, `byte` is not `u8`, and `c128` is not two `f64`; a pair is its value and its index.
 /// A signature is therefore the same on every machine.
 ///
 /// Sequences that match are always accepted. One of n elements that does not match slips through with odds
@@ -51,6 +52,9 @@ impl Signature {
 
 impl Datatype {
     /// The [`Signature`] of `count` items. The time follows the type's description, not its size or `count`.
+    ///
+    /// # Errors
+    /// The number of elements can overflow 64 bits.
     pub fn signature(&self, count: usize) -> Result<Signature> {
         let scalars = self.tree.summary.scalars.checked_mul(count as u64);
         let scalars = scalars.ok_or(Error::Overflow { what: "the number of elements" })?;
@@ -59,8 +63,14 @@ impl Datatype {
 
     /// Whether the message whose [`Signature`] is `sent` may be received as `count` items of this type.
     /// It need not fill them.
+    ///
+    /// A message that is all [`Element::Packed`] matches any type that has room for its bytes. A receiver that is all
+    /// `Packed` matches any message. A signature does not give that message's bytes, so compare those yourself.
     pub fn can_receive(&self, count: usize, sent: Signature) -> bool {
-        sent.scalars <= self.tree.summary.scalars.saturating_mul(count as u64)
-            && self.tree.fingerprint(sent.scalars) == sent.hash
+        let has_room = |in_each: u64| sent.scalars <= in_each.saturating_mul(count as u64);
+        let is_packed = self.tree.summary.elements.only() == Some(Element::Packed);
+        (has_room(self.tree.summary.scalars)
+            && (is_packed || self.tree.fingerprint(sent.scalars) == sent.hash))
+            || (has_room(self.size()) && fingerprint_of_packed(sent.scalars) == sent.hash)
     }
 }

@@ -48,12 +48,14 @@ impl View {
     pub fn halves(self, element: Element) -> Option<[Element; 2]> {
         use Element::*;
         let halves = match element {
+            C32 => [F16, F16],
             C64 => [F32, F32],
             C128 => [F64, F64],
             ComplexLongDouble => [LongDouble, LongDouble],
-            _ => [element.pair_value()?, I32],
+            C256 => [F128, F128],
+            _ => return element.pair().filter(|_| self != Self::Elements),
         };
-        (self != Self::Elements && (self != Self::Values || halves[1] == I32)).then_some(halves)
+        (self != Self::Elements && self != Self::Values).then_some(halves)
     }
 
     #[inline]

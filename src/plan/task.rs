@@ -62,7 +62,9 @@ impl Task {
         match (self, abi.parts(element)) {
             (Self::Reduce(op), Parts::Single(scalar)) => op.on_scalars(scalar, isa),
             (Self::Reduce(Op::Prod), Parts::Complex(part)) => Op::complex_product(part, isa),
-            (Self::Reduce(op), Parts::Pair(value)) => op.on_pairs(value, direction == Direction::Unpack, isa),
+            (Self::Reduce(op), Parts::Pair(value, index)) => {
+                op.on_pairs(value, index, direction == Direction::Unpack, isa)
+            }
             (Self::External32, _) => Some(conversion(element, abi, direction, isa)?.loops),
             _ => None,
         }

@@ -8,9 +8,9 @@ use std::sync::OnceLock;
 use super::{Record, describe};
 use crate::{Datatype, Result};
 
-type NextEntry = OnceLock<Box<Entry>>;
+pub(super) type NextEntry = OnceLock<Box<Entry>>;
 
-struct Entry {
+pub(super) struct Entry {
     id: TypeId,
     datatype: Datatype,
     next: NextEntry,
@@ -23,22 +23,30 @@ static BUCKETS: [NextEntry; 256] = [const { NextEntry::new() }; 256];
 pub(super) fn datatype_of<T: Record>() -> Result<&'static Datatype> {
     // Unlike `TypeId::of`, this accepts types with lifetimes, which cannot change a layout.
     let id = typeid::of::<T>();
-    let mut link = bucket(id);
+    find_or_insert(bucket(id), id, &describe::describe::<T>)
+}
+
+#[inline(always)]
+pub(super) fn find_or_insert<'l>(
+    mut link: &'l NextEntry,
+    id: TypeId,
+    describe: &dyn Fn() -> Result<Datatype>,
+) -> Result<&'l Datatype> {
     while let Some(entry) = link.get() {
         if entry.id == id {
             return Ok(&entry.datatype);
         }
         link = &entry.next;
     }
-    insert(link, id, describe::describe::<T>)
+    insert(link, id, describe)
 }
 
 #[cold]
-fn insert(
-    mut link: &'static NextEntry,
+fn insert<'l>(
+    mut link: &'l NextEntry,
     id: TypeId,
-    describe: fn() -> Result<Datatype>,
-) -> Result<&'static Datatype> {
+    describe: &dyn Fn() -> Result<Datatype>,
+) -> Result<&'l Datatype> {
     // Describing a type inserts its fields' types, so it cannot happen while a link is being filled.
     let datatype = describe()?;
     loop {
@@ -79,8 +87,8 @@ mod tests {
     #[test]
     fn types_that_share_a_link_keep_their_own_datatypes() {
         static SHARED: NextEntry = NextEntry::new();
-        let narrow = || insert(&SHARED, TypeId::of::<u8>(), describe::describe::<u8>).unwrap();
-        let wide = || insert(&SHARED, TypeId::of::<u64>(), describe::describe::<u64>).unwrap();
+        let narrow = || insert(&SHARED, TypeId::of::<u8>(), &describe::describe::<u8>).unwrap();
+        let wide = || insert(&SHARED, TypeId::of::<u64>(), &describe::describe::<u64>).unwrap();
         assert_eq!((narrow().size(), wide().size()), (1, 8));
         assert!(std::ptr::eq(narrow(), narrow()) && std::ptr::eq(wide(), wide()));
     }

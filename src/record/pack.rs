@@ -1,20 +1,15 @@
 //! Packing a record or a slice of them.
 
 use std::mem::MaybeUninit;
-use std::{io, ptr, slice};
+use std::{io, ptr};
 
-use super::cache::datatype_of;
-use super::located::{self, Located, LocatedMut};
-use super::{Record, direct};
-use crate::{Datatype, Error, Result};
-
-/// A slice within both of these limits is copied field by field.
-const DIRECT_RECORDS: usize = 8;
-const DIRECT_BYTES: usize = 512;
+use super::places::{Consecutive, Places};
+use super::{Record, Records};
+use crate::Result;
 
 /// Packs and unpacks a [`Record`], a slice of them, or, with the `ndarray` feature, an array or view of them.
 ///
-/// The methods are those of [`Items`](crate::Items), with the layout known from the Rust type. Padding and
+/// The layout is known from the Rust type, and [`records`](Self::records) leads to every option. Padding and
 /// skipped fields are neither packed nor written. A view's elements go in logical order, as `iter` gives them.
 ///
 /// ```
@@ -28,57 +23,98 @@ const DIRECT_BYTES: usize = 512;
 /// assert_eq!(copy, corners);
 /// # Ok::<(), dtpack::Error>(())
 /// ```
-pub trait Pack: LocatedMut {
+pub trait Pack: Located {
+    /// The records, for a choice among them, an option or another kind of transfer. See [`Records`] for an example.
+    #[inline(always)]
+    fn records(&self) -> Records<&[Self::Record], Self::Places<'_>, Self::Record> {
+        let (base, places) = self.locate();
+        Records::with_base(base.cast_mut().cast(), places)
+    }
+
+    /// The same, for unpacking.
+    #[inline(always)]
+    fn records_mut(&mut self) -> Records<&mut [Self::Record], Self::Places<'_>, Self::Record> {
+        let (base, places) = self.locate_mut();
+        Records::with_base(base.cast(), places)
+    }
+
     /// The bytes of the whole packed stream.
+    ///
+    /// # Errors
+    /// Those of [`Records::packed_size`].
     #[inline]
     fn packed_size(&self) -> Result<usize> {
-        self.size()
+        self.records().packed_size()
     }
 
     /// Packs everything into the start of `packed`, and returns the number of bytes.
+    ///
+    /// # Errors
+    /// Those of [`Records::pack`].
     #[inline]
     fn pack(&self, packed: &mut [u8]) -> Result<usize> {
-        located::pack(self, packed)
+        self.records().pack(packed)
     }
 
     /// Packs everything into the start of uninitialised space, and returns the bytes written.
+    ///
+    /// # Errors
+    /// Those of [`Records::pack_uninit`].
     #[inline]
     fn pack_uninit<'p>(&self, packed: &'p mut [MaybeUninit<u8>]) -> Result<&'p mut [u8]> {
-        located::pack_uninit(self, packed)
+        self.records().pack_uninit(packed)
     }
 
     /// Packs everything into a new vector.
+    ///
+    /// # Errors
+    /// Those of [`Records::pack_to_vec`].
     #[inline]
     fn pack_to_vec(&self) -> Result<Vec<u8>> {
-        located::pack_to_vec(self)
+        self.records().pack_to_vec()
     }
 
     /// Packs as much of the stream from byte `offset` as fits in `packed`, and returns the number of bytes.
+    ///
+    /// # Errors
+    /// Those of [`Records::pack_at`].
     #[inline]
     fn pack_at(&self, offset: usize, packed: &mut [u8]) -> Result<usize> {
-        located::pack_at(self, offset, packed)
+        self.records().pack_at(offset, packed)
     }
 
     /// Unpacks a whole stream, which must have exactly [`packed_size`](Self::packed_size) bytes.
+    ///
+    /// # Errors
+    /// Those of [`Records::unpack`].
     #[inline]
     fn unpack(&mut self, packed: &[u8]) -> Result<()> {
-        located::unpack(packed, self)
+        self.records_mut().unpack(packed)
     }
 
     /// Unpacks the piece of the stream that starts at byte `offset`, and returns the number of bytes.
+    ///
+    /// # Errors
+    /// Those of [`Records::unpack_at`].
     #[inline]
     fn unpack_at(&mut self, packed: &[u8], offset: usize) -> Result<usize> {
-        located::unpack_at(packed, offset, self)
+        self.records_mut().unpack_at(packed, offset)
     }
 
     /// Writes the whole stream to a file or socket, in constant memory.
+    ///
+    /// # Errors
+    /// Those of [`Records::pack_to`].
     fn pack_to(&self, writer: impl io::Write) -> io::Result<()> {
-        located::pack_to(self, writer)
+        self.records().pack_to(writer)
     }
 
     /// Reads exactly the whole stream, in constant memory. If reading fails, some records may have changed.
+    ///
+    /// # Errors
+    /// Those of [`Records::unpack_from`].
     fn unpack_from(&mut self, reader: impl io::Read) -> io::Result<()> {
-        located::unpack_from(reader, self)
+        self.records_mut().unpack_from(reader)
     }
 }
 
@@ -86,96 +122,55 @@ impl<T: Record> Pack for T {}
 
 impl<T: Record> Pack for [T] {}
 
-#[inline]
-pub(super) fn packed_size<T: Record>(count: usize) -> Result<usize> {
-    match count.checked_mul(T::PACKED_SIZE) {
-        Some(size) if isize::try_from(size).is_ok() => Ok(size),
-        _ => Err(Error::Overflow { what: "the packed size" }),
-    }
+/// Records in memory. It is `pub` only to seal [`Pack`].
+///
+/// # Safety
+/// From the pointer, every place must hold a record that is borrowed as `self` is.
+pub unsafe trait Located {
+    type Record: Record;
+    type Places<'a>: Places
+    where
+        Self: 'a;
+
+    fn locate(&self) -> (*const Self::Record, Self::Places<'_>);
+
+    fn locate_mut(&mut self) -> (*mut Self::Record, Self::Places<'_>);
 }
 
-#[inline]
-fn is_small<T: Record>(records: &[T]) -> bool {
-    records.len() <= DIRECT_RECORDS && records.len() * T::PACKED_SIZE <= DIRECT_BYTES
-}
-
-// SAFETY: a record's datatype covers its fields, and has its size as extent.
+// SAFETY: these are the slice's.
 unsafe impl<T: Record> Located for [T] {
-    type Layout = &'static Datatype;
+    type Record = T;
+    type Places<'a>
+        = Consecutive
+    where
+        T: 'a;
 
-    #[inline]
-    fn size(&self) -> Result<usize> {
-        packed_size::<T>(self.len())
+    #[inline(always)]
+    fn locate(&self) -> (*const T, Consecutive) {
+        (self.as_ptr(), Consecutive(self.len()))
     }
 
-    fn base(&self) -> *const u8 {
-        self.as_ptr().cast()
-    }
-
-    #[inline]
-    fn layout(&self) -> Result<(Self::Layout, usize)> {
-        Ok((datatype_of::<T>()?, self.len()))
-    }
-
-    #[inline]
-    unsafe fn pack_direct(&self, packed: *mut u8) -> bool {
-        if is_small(self) {
-            // SAFETY: the caller gives room for every record.
-            self.iter().fold(packed, |packed, record| unsafe { direct::pack(record, packed) });
-        }
-        is_small(self)
-    }
-}
-
-// SAFETY: as above.
-unsafe impl<T: Record> LocatedMut for [T] {
-    fn base_mut(&mut self) -> *mut u8 {
-        self.as_mut_ptr().cast()
-    }
-
-    #[inline]
-    unsafe fn unpack_direct(&mut self, packed: *const u8) -> bool {
-        if is_small(self) {
-            // SAFETY: the caller gives bytes for every record.
-            self.iter_mut().fold(packed, |packed, record| unsafe { direct::unpack(packed, record) });
-        }
-        is_small(self)
+    #[inline(always)]
+    fn locate_mut(&mut self) -> (*mut T, Consecutive) {
+        (self.as_mut_ptr(), Consecutive(self.len()))
     }
 }
 
 // SAFETY: it is a slice of one.
 unsafe impl<T: Record> Located for T {
-    type Layout = &'static Datatype;
+    type Record = T;
+    type Places<'a>
+        = Consecutive
+    where
+        T: 'a;
 
-    fn size(&self) -> Result<usize> {
-        Ok(T::PACKED_SIZE)
+    #[inline(always)]
+    fn locate(&self) -> (*const T, Consecutive) {
+        (ptr::from_ref(self), Consecutive(1))
     }
 
-    fn base(&self) -> *const u8 {
-        ptr::from_ref(self).cast()
-    }
-
-    #[inline]
-    fn layout(&self) -> Result<(Self::Layout, usize)> {
-        slice::from_ref(self).layout()
-    }
-
-    #[inline]
-    unsafe fn pack_direct(&self, packed: *mut u8) -> bool {
-        // SAFETY: the contract is the same.
-        unsafe { slice::from_ref(self).pack_direct(packed) }
-    }
-}
-
-// SAFETY: as above.
-unsafe impl<T: Record> LocatedMut for T {
-    fn base_mut(&mut self) -> *mut u8 {
-        ptr::from_mut(self).cast()
-    }
-
-    #[inline]
-    unsafe fn unpack_direct(&mut self, packed: *const u8) -> bool {
-        // SAFETY: the contract is the same.
-        unsafe { slice::from_mut(self).unpack_direct(packed) }
+    #[inline(always)]
+    fn locate_mut(&mut self) -> (*mut T, Consecutive) {
+        (ptr::from_mut(self), Consecutive(1))
     }
 }

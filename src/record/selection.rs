@@ -1,20 +1,21 @@
 //! Layouts whose unit is a whole record.
 
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
 use std::{fmt, io};
 
 use num_traits::PrimInt;
 
-use super::Record;
-use super::cache::datatype_of;
-use super::located::{self, Located, LocatedMut};
-use crate::{Datatype, Error, Order, Result};
+use super::cache::{NextEntry, datatype_of, find_or_insert};
+use super::places::{Built, Places};
+use super::{Pack, Record};
+use crate::{Datatype, Dialect, Error, Items, Order, Result};
 
 /// Some of the records in a slice of `T`, in some order.
 ///
 /// Any [`struct@Datatype`] could name a byte of padding, so its safe transfers need slices that have none. A selection
-/// counts in whole records, and so serves every [`Record`]. Keep one that is used again: it holds its plan.
+/// counts in whole records, and so serves every [`Record`]. It holds its plans, so it is for a layout that is used again.
+/// [`Records::at`](crate::Records::at) is for indices that change, and [`Records::select`](crate::Records::select) leads to
+/// every option.
 ///
 /// ```
 /// use dtpack::Selection;
@@ -31,30 +32,44 @@ use crate::{Datatype, Error, Order, Result};
 pub struct Selection<T> {
     /// Copies of `T`'s datatype, at multiples of its size only.
     datatype: Datatype,
+    /// The same for each choice of fields that has been used.
+    of_fields: NextEntry,
     record: PhantomData<fn(T) -> T>,
 }
 
 impl<T: Record> Selection<T> {
     fn new(build: impl FnOnce(&Datatype) -> Result<Datatype>) -> Result<Self> {
-        Ok(Self { datatype: build(datatype_of::<T>()?)?, record: PhantomData })
+        Ok(Self { datatype: build(datatype_of::<T>()?)?, of_fields: NextEntry::new(), record: PhantomData })
     }
 
     /// The records at `indices`.
+    ///
+    /// # Errors
+    /// Those of [`Datatype::indexed_block`].
     pub fn indices(indices: &[impl PrimInt]) -> Result<Self> {
         Self::new(|record| Datatype::indexed_block(1, indices, record))
     }
 
     /// Blocks of `blocks[i]` records from index `starts[i]`.
+    ///
+    /// # Errors
+    /// Those of [`Datatype::indexed`].
     pub fn indexed(blocks: &[impl PrimInt], starts: &[impl PrimInt]) -> Result<Self> {
         Self::new(|record| Datatype::indexed(blocks, starts, record))
     }
 
     /// `count` blocks of `block` records, whose starts are `stride` records apart.
+    ///
+    /// # Errors
+    /// Those of [`Datatype::vector`].
     pub fn vector(count: impl PrimInt, block: impl PrimInt, stride: impl PrimInt) -> Result<Self> {
         Self::new(|record| Datatype::vector(count, block, stride, record))
     }
 
     /// The box of `subsizes` at `starts` in an array of `sizes`.
+    ///
+    /// # Errors
+    /// Those of [`Datatype::subarray`].
     pub fn subarray(
         order: Order,
         sizes: &[impl PrimInt],
@@ -75,53 +90,65 @@ impl<T: Record> Selection<T> {
     }
 
     /// Packs the selected records into the start of `packed`, and returns the number of bytes.
+    ///
+    /// # Errors
+    /// Those of [`Records::pack`](crate::Records::pack).
     pub fn pack(&self, records: &[T], packed: &mut [u8]) -> Result<usize> {
-        located::pack(&self.within(records)?, packed)
+        records.records().select(self).pack(packed)
     }
 
     /// Packs the selected records into a new vector.
+    ///
+    /// # Errors
+    /// Those of [`Records::pack_to_vec`](crate::Records::pack_to_vec).
     pub fn pack_to_vec(&self, records: &[T]) -> Result<Vec<u8>> {
-        located::pack_to_vec(&self.within(records)?)
+        records.records().select(self).pack_to_vec()
     }
 
     /// Packs as much of the stream from byte `offset` as fits in `packed`, and returns the number of bytes.
+    ///
+    /// # Errors
+    /// Those of [`Records::pack_at`](crate::Records::pack_at).
     pub fn pack_at(&self, records: &[T], offset: usize, packed: &mut [u8]) -> Result<usize> {
-        located::pack_at(&self.within(records)?, offset, packed)
+        records.records().select(self).pack_at(offset, packed)
     }
 
     /// Unpacks a whole stream, which must have exactly [`packed_size`](Self::packed_size) bytes.
+    ///
+    /// # Errors
+    /// Those of [`Records::unpack`](crate::Records::unpack).
     pub fn unpack(&self, packed: &[u8], records: &mut [T]) -> Result<()> {
-        located::unpack(packed, &mut self.within(records)?)
+        records.records_mut().select(self).unpack(packed)
     }
 
     /// Unpacks the piece of the stream that starts at byte `offset`, and returns the number of bytes.
+    ///
+    /// # Errors
+    /// Those of [`Records::unpack_at`](crate::Records::unpack_at).
     pub fn unpack_at(&self, packed: &[u8], offset: usize, records: &mut [T]) -> Result<usize> {
-        located::unpack_at(packed, offset, &mut self.within(records)?)
+        records.records_mut().select(self).unpack_at(packed, offset)
     }
 
     /// Writes the whole stream to a file or socket, in constant memory.
+    ///
+    /// # Errors
+    /// Those of [`Records::pack_to`](crate::Records::pack_to).
     pub fn pack_to(&self, records: &[T], writer: impl io::Write) -> io::Result<()> {
-        located::pack_to(&self.within(records)?, writer)
+        records.records().select(self).pack_to(writer)
     }
 
     /// Reads exactly the whole stream, in constant memory. If reading fails, some records may have changed.
+    ///
+    /// # Errors
+    /// Those of [`Records::unpack_from`](crate::Records::unpack_from).
     pub fn unpack_from(&self, reader: impl io::Read, records: &mut [T]) -> io::Result<()> {
-        located::unpack_from(reader, &mut self.within(records)?)
-    }
-
-    fn within<R: Deref<Target = [T]>>(&self, records: R) -> Result<Selected<'_, R>> {
-        let (start, length) = (self.datatype.true_lb(), size_of_val(&*records));
-        let end = start + self.datatype.true_extent();
-        if self.datatype.size() > 0 && (start < 0 || end > length as i64) {
-            return Err(Error::OutOfBounds { start, end, length });
-        }
-        Ok(Selected { datatype: &self.datatype, records })
+        records.records_mut().select(self).unpack_from(reader)
     }
 }
 
 impl<T> Clone for Selection<T> {
     fn clone(&self) -> Self {
-        Self { datatype: self.datatype.clone(), record: PhantomData }
+        Self { datatype: self.datatype.clone(), of_fields: NextEntry::new(), record: PhantomData }
     }
 }
 
@@ -131,32 +158,40 @@ impl<T> fmt::Debug for Selection<T> {
     }
 }
 
-/// A selection, and a reference to a slice that holds all of it.
-struct Selected<'a, R> {
-    datatype: &'a Datatype,
-    records: R,
+/// A selection from a slice of so many records.
+#[derive(Debug)]
+pub struct Selected<'s, T> {
+    pub(super) selection: &'s Selection<T>,
+    pub(super) length: usize,
 }
 
-// SAFETY: each copy of the record's datatype lies on a record, and `within` has found them all in the slice.
-unsafe impl<'a, T: Record, R: Deref<Target = [T]>> Located for Selected<'a, R> {
-    type Layout = &'a Datatype;
-
-    fn size(&self) -> Result<usize> {
-        Ok(self.datatype.size() as usize)
+// SAFETY: each copy of the record's datatype lies on a record, and `items` finds them all in the slice.
+unsafe impl<T: Record> Places for Selected<'_, T> {
+    #[inline(always)]
+    fn count_for_loop<R: Record>(&self) -> Option<usize> {
+        None
     }
 
-    fn base(&self) -> *const u8 {
-        self.records.as_ptr().cast()
+    fn each(&self, _: impl FnMut(isize, usize)) {
+        unreachable!("a selection has a plan");
     }
 
-    fn layout(&self) -> Result<(Self::Layout, usize)> {
-        Ok((self.datatype, 1))
-    }
-}
-
-// SAFETY: as above.
-unsafe impl<T: Record, R: DerefMut<Target = [T]>> LocatedMut for Selected<'_, R> {
-    fn base_mut(&mut self) -> *mut u8 {
-        self.records.as_mut_ptr().cast()
+    #[inline(always)]
+    fn items<'s, R: Record>(&'s self, _: &'s Built) -> Result<Items<'s>> {
+        let Selection { datatype: whole, of_fields, .. } = self.selection;
+        let datatype = match typeid::of::<R>() == typeid::of::<T>() {
+            true => whole,
+            false => find_or_insert(of_fields, typeid::of::<R>(), &|| {
+                let fields = datatype_of::<R>()?;
+                Dialect::NATIVE.build(whole.constructor().map(|_| fields.clone()))
+            })?,
+        };
+        let (start, size) = (datatype.true_lb(), size_of::<T>() as i64);
+        let end = start + datatype.true_extent();
+        if datatype.size() > 0 && (start < 0 || end > self.length as i64 * size) {
+            let index = if start < 0 { start } else { end - 1 }.div_euclid(size).into();
+            return Err(Error::OutsideSlice { index, length: self.length });
+        }
+        Ok(datatype.items(1))
     }
 }

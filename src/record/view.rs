@@ -1,17 +1,22 @@
 //! `ndarray`'s arrays and views, which all dereference to `ArrayRef`.
 
-use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
 
 use ndarray::{ArrayRef, Dimension};
 
 use super::cache::datatype_of;
-use super::located::{Located, LocatedMut};
-use super::pack::packed_size;
-use super::{Pack, Record, direct};
-use crate::{Datatype, Result};
+use super::pack::Located;
+use super::places::{Built, Consecutive, Places, kept};
+use super::{Pack, Record};
+use crate::{Datatype, Items, Result};
 
-/// A strided view is iterated up to this many elements, which would not repay building and planning a type.
-const DIRECT_ELEMENTS: usize = 4096;
+/// A strided view is moved by plain loops up to this many elements. Above, tiles and vector kernels repay finding a type.
+const FEW_ELEMENTS: usize = 4096;
+
+/// Each thread keeps the types of so many shapes of view, with their plans.
+const KEPT_SHAPES: usize = 64;
 
 /// ```
 /// use dtpack::Pack;
@@ -26,66 +31,140 @@ const DIRECT_ELEMENTS: usize = 4096;
 /// ```
 impl<T: Record, D: Dimension> Pack for ArrayRef<T, D> {}
 
-// SAFETY: the loops are the view's own axes, from its first element, over a record's datatype.
+// SAFETY: these are the view's own axes, from its first element. `&mut ArrayRef` shares its elements with no other array.
 unsafe impl<T: Record, D: Dimension> Located for ArrayRef<T, D> {
-    type Layout = Cow<'static, Datatype>;
+    type Record = T;
+    type Places<'a>
+        = Strided<'a>
+    where
+        Self: 'a;
 
-    #[inline]
-    fn size(&self) -> Result<usize> {
-        packed_size::<T>(self.len())
+    #[inline(always)]
+    fn locate(&self) -> (*const T, Strided<'_>) {
+        (self.as_ptr(), Strided { shape: self.shape(), strides: self.strides() })
     }
 
-    fn base(&self) -> *const u8 {
-        self.as_ptr().cast()
-    }
-
-    fn layout(&self) -> Result<(Self::Layout, usize)> {
-        let mut datatype = Cow::Borrowed(datatype_of::<T>()?);
-        if self.is_empty() || self.is_standard_layout() {
-            return Ok((datatype, self.len()));
-        }
-        for (&length, &stride) in self.shape().iter().zip(self.strides()).rev() {
-            // An axis of one element may have any stride. The others' fit the allocation.
-            if length > 1 {
-                let stride = stride * size_of::<T>() as isize;
-                datatype = Cow::Owned(Datatype::hvector(length, 1, stride, &datatype)?);
-            }
-        }
-        Ok((datatype, 1))
-    }
-
-    #[inline]
-    unsafe fn pack_direct(&self, packed: *mut u8) -> bool {
-        if let Some(records) = self.as_slice() {
-            // SAFETY: the contract is the same.
-            return unsafe { records.pack_direct(packed) };
-        }
-        let small = self.len() <= DIRECT_ELEMENTS;
-        if small {
-            // SAFETY: the caller gives room for every record.
-            self.iter().fold(packed, |packed, record| unsafe { direct::pack(record, packed) });
-        }
-        small
+    #[inline(always)]
+    fn locate_mut(&mut self) -> (*mut T, Strided<'_>) {
+        (self.as_mut_ptr(), self.locate().1)
     }
 }
 
-// SAFETY: as above, and `&mut ArrayRef` shares its elements with no other array.
-unsafe impl<T: Record, D: Dimension> LocatedMut for ArrayRef<T, D> {
-    fn base_mut(&mut self) -> *mut u8 {
-        self.as_mut_ptr().cast()
+/// The elements of a view, in logical order.
+#[derive(Clone, Copy, Debug)]
+pub struct Strided<'a> {
+    shape: &'a [usize],
+    strides: &'a [isize],
+}
+
+impl Strided<'_> {
+    /// The length and the stride of each axis, innermost first.
+    #[inline(always)]
+    fn axes(&self) -> impl Iterator<Item = (usize, isize)> {
+        self.shape.iter().copied().zip(self.strides.iter().copied()).rev()
     }
 
-    #[inline]
-    unsafe fn unpack_direct(&mut self, packed: *const u8) -> bool {
-        if let Some(records) = self.as_slice_mut() {
-            // SAFETY: the contract is the same.
-            return unsafe { records.unpack_direct(packed) };
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    #[inline(always)]
+    fn as_slice(&self) -> Option<Consecutive> {
+        let extend = |count: usize, (length, stride)| {
+            (stride == count as isize || length == 1).then_some(count * length)
+        };
+        self.axes().try_fold(1, extend).or((self.count() == 0).then_some(0)).map(Consecutive)
+    }
+
+    /// Calls `row` with the first index of each row of the innermost axis.
+    #[inline(always)]
+    fn each_row(&self, mut row: impl FnMut(isize)) {
+        let axis = |depth| self.axes().nth(depth).unwrap_or((1, 0));
+        let ((rows, row_stride), (planes, plane_stride)) = (axis(1), axis(2));
+        for block in 0..self.axes().skip(3).map(|(length, _)| length).product() {
+            let (mut plane, _) =
+                self.axes().skip(3).fold((0, block), |(index, rest): (isize, usize), (length, stride)| {
+                    (index + (rest % length) as isize * stride, rest / length)
+                });
+            for _ in 0..planes {
+                let mut index = plane;
+                for _ in 0..rows {
+                    row(index);
+                    index = index.wrapping_add(row_stride);
+                }
+                plane = plane.wrapping_add(plane_stride);
+            }
         }
-        let small = self.len() <= DIRECT_ELEMENTS;
-        if small {
-            // SAFETY: the caller gives bytes for every record.
-            self.iter_mut().fold(packed, |packed, record| unsafe { direct::unpack(packed, record) });
+    }
+
+    fn build(&self, record: &Datatype) -> Result<Datatype> {
+        // An axis of one element may have any stride. The others' fit the allocation.
+        self.axes().filter(|&(length, _)| length > 1).try_fold(record.clone(), |inner, (length, stride)| {
+            Datatype::hvector(length, 1, stride as i64 * record.extent(), &inner)
+        })
+    }
+
+    /// A view is made anew for each transfer, so its type has to be kept elsewhere.
+    fn recent_or_new(self, record: &'static Datatype) -> Result<Rc<Datatype>> {
+        type Recent = (&'static Datatype, Vec<(usize, isize)>, Rc<Datatype>);
+        thread_local!(static RECENT: RefCell<VecDeque<Recent>> = const { RefCell::new(VecDeque::new()) });
+        let find_or_add = |recent: &RefCell<VecDeque<Recent>>| {
+            let mut recent = recent.borrow_mut();
+            let is_same =
+                |(of, axes, _): &&Recent| std::ptr::eq(*of, record) && self.axes().eq(axes.iter().copied());
+            if let Some((.., datatype)) = recent.iter().find(is_same) {
+                return Ok(datatype.clone());
+            }
+            let datatype = Rc::new(self.build(record)?);
+            recent.truncate(KEPT_SHAPES - 1);
+            recent.push_front((record, self.axes().collect(), datatype.clone()));
+            Ok(datatype)
+        };
+        RECENT.try_with(find_or_add).unwrap_or_else(|_| self.build(record).map(Rc::new))
+    }
+}
+
+// SAFETY: the loops and the type both follow the axes.
+unsafe impl Places for Strided<'_> {
+    #[inline(always)]
+    fn count_for_loop<R: Record>(&self) -> Option<usize> {
+        match self.as_slice() {
+            Some(slice) => slice.count_for_loop::<R>(),
+            None => Some(self.count()).filter(|&count| count <= FEW_ELEMENTS),
         }
-        small
+    }
+
+    #[inline(always)]
+    fn each(&self, mut visit: impl FnMut(isize, usize)) {
+        // The width of a halo becomes a constant, as it is in a loop by hand.
+        macro_rules! rows {
+            (|$index:ident| $body:expr) => {
+                self.each_row(
+                    #[inline(always)]
+                    |$index| $body,
+                )
+            };
+        }
+        match (self.as_slice(), self.axes().next().unwrap_or((1, 0))) {
+            (Some(Consecutive(count)), _) => visit(0, count),
+            (_, (1, _)) => rows!(|index| visit(index, 1)),
+            (_, (2, 1)) => rows!(|index| visit(index, 2)),
+            (_, (3, 1)) => rows!(|index| visit(index, 3)),
+            (_, (4, 1)) => rows!(|index| visit(index, 4)),
+            (_, (length, 1)) => rows!(|index| visit(index, length)),
+            (_, (length, stride)) => rows!(|index| for step in 0..length as isize {
+                visit(index + step * stride, 1)
+            }),
+        }
+    }
+
+    #[inline(always)]
+    fn items<'s, R: Record>(&'s self, built: &'s Built) -> Result<Items<'s>> {
+        let (record, this) = (datatype_of::<R>()?, *self);
+        match self.as_slice() {
+            Some(Consecutive(count)) => Ok(record.items(count)),
+            None => kept(built, move || this.recent_or_new(record)),
+        }
     }
 }

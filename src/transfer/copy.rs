@@ -42,6 +42,10 @@ impl Items<'_> {
     /// assert_eq!(&target, b"cba");
     /// # Ok::<(), dtpack::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// Those of [every transfer](Self#errors), for each side. The stream can be too long for `to` or end inside one of its
+    /// elements, and the source may not reduce.
     #[inline]
     pub fn copy_to<T: NoUninit, U: Pod>(&self, source: &[T], to: &Items, target: &mut [U]) -> Result<usize> {
         self.check_inside(source)?;
@@ -57,6 +61,9 @@ impl Items<'_> {
     /// The data bytes of these items at `source` must be readable, and those of `to` at `target` writable.
     /// The two must not overlap, and no other thread may write either or read the target meanwhile. A reduction
     /// also reads the target. With it or external32, every number that is read must be initialised.
+    ///
+    /// # Errors
+    /// Those of [`Self::copy_to`], except that bounds are not checked.
     #[inline]
     pub unsafe fn copy_raw(&self, source: *const u8, to: &Items, target: *mut u8) -> Result<usize> {
         self.check_overwrites()?;
@@ -72,6 +79,12 @@ impl Items<'_> {
         }
     }
 
+    /// Refuses a stream of so many bytes if these items could not take all of it.
+    pub(super) fn check_ends_whole(&self, size: usize) -> Result<()> {
+        let start = self.piece(Direction::Unpack, 0, size)?.end;
+        (start == size).ok_or(Error::InsideElement { offset: size, start })
+    }
+
     /// The contract is that of [`Self::copy_raw`].
     unsafe fn copy_checked(
         &self,
@@ -80,10 +93,7 @@ impl Items<'_> {
         target: *mut u8,
         size: usize,
     ) -> Result<usize> {
-        let whole = to.piece(Direction::Unpack, 0, size)?;
-        if whole.end < size {
-            return Err(Error::InsideElement { offset: size, start: whole.end });
-        }
+        to.check_ends_whole(size)?;
         for (items, address) in [(self, source.addr()), (to, target.addr())] {
             if items.checks_alignment {
                 items.check_alignment(address)?;

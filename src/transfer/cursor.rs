@@ -2,6 +2,7 @@
 
 use std::io;
 use std::ops::Range;
+use std::ptr::with_exposed_provenance_mut;
 
 use bytemuck::{NoUninit, Pod};
 
@@ -11,10 +12,12 @@ use crate::{Error, Result};
 /// No element is longer than this in any stream.
 const LONGEST_ELEMENT: usize = 32;
 
-/// A place in a stream.
-#[derive(Debug)]
+/// A place in the stream of a buffer that is borrowed for `'a`.
+#[derive(Clone, Copy, Debug)]
 struct Cursor<'a> {
     items: Items<'a>,
+    /// Its exposed address. Records may have padding, so it is no slice of bytes.
+    base: usize,
     position: usize,
     size: usize,
 }
@@ -35,7 +38,6 @@ struct Cursor<'a> {
 #[derive(Debug)]
 pub struct Packer<'a> {
     cursor: Cursor<'a>,
-    typed: &'a [u8],
 }
 
 /// Unpacks into a buffer piece by piece. As an [`io::Write`] it takes bytes until the items are complete.
@@ -54,7 +56,6 @@ pub struct Packer<'a> {
 #[derive(Debug)]
 pub struct Unpacker<'a> {
     cursor: Cursor<'a>,
-    typed: &'a mut [u8],
     /// The start of an element that a piece has cut in two, where only whole ones can be moved.
     carry: [u8; LONGEST_ELEMENT],
     carried: usize,
@@ -69,21 +70,54 @@ struct SplitElement {
 
 impl<'t> Items<'t> {
     /// A cursor at the start of the stream of `typed`.
+    ///
+    /// # Errors
+    /// Those of [every transfer](Self#errors).
     pub fn packer<T: NoUninit>(&self, typed: &'t [T]) -> Result<Packer<'t>> {
-        let typed = bytemuck::cast_slice(typed);
-        Ok(Packer { cursor: self.cursor(typed)?, typed })
+        self.check_inside(typed)?;
+        // SAFETY: the items lie in `typed`, which has no uninitialised byte.
+        unsafe { self.packer_raw(typed.as_ptr().cast()) }
     }
 
     /// A cursor at the start of the stream into `typed`.
+    ///
+    /// # Errors
+    /// Those of [every transfer](Self#errors).
     pub fn unpacker<T: Pod>(&self, typed: &'t mut [T]) -> Result<Unpacker<'t>> {
-        let typed = bytemuck::cast_slice_mut(typed);
-        Ok(Unpacker { cursor: self.cursor(typed)?, typed, carry: [0; LONGEST_ELEMENT], carried: 0 })
+        self.check_inside(typed)?;
+        // SAFETY: the items lie in `typed`, where any bytes are valid.
+        unsafe { self.unpacker_raw(typed.as_mut_ptr().cast()) }
     }
 
-    fn cursor(&self, typed: &[u8]) -> Result<Cursor<'t>> {
+    /// # Safety
+    /// The data bytes at `base` must be initialised, and borrowed for `'t`.
+    pub(crate) unsafe fn packer_raw(&self, base: *const u8) -> Result<Packer<'t>> {
+        let cursor =
+            Cursor { items: *self, base: base.expose_provenance(), position: 0, size: self.packed_size()? };
         // An empty piece makes every check, so that a bad buffer is refused before the pipeline starts.
-        self.pack_at(typed, 0, &mut [])?;
-        Ok(Cursor { items: *self, position: 0, size: self.packed_size()? })
+        cursor.pack_at(0, &mut []).map(|_| Packer { cursor })
+    }
+
+    /// # Safety
+    /// The same, and they must take any values and be borrowed exclusively.
+    pub(crate) unsafe fn unpacker_raw(&self, base: *mut u8) -> Result<Unpacker<'t>> {
+        // SAFETY: the caller's promise.
+        let Packer { cursor } = unsafe { self.packer_raw(base) }?;
+        Ok(Unpacker { cursor, carry: [0; LONGEST_ELEMENT], carried: 0 })
+    }
+}
+
+impl Cursor<'_> {
+    fn pack_at(&self, offset: usize, packed: &mut [u8]) -> Result<usize> {
+        // SAFETY: the typed side is borrowed, so `packed` is elsewhere.
+        unsafe {
+            self.items.pack_raw(
+                with_exposed_provenance_mut(self.base),
+                offset,
+                packed.as_mut_ptr(),
+                packed.len(),
+            )
+        }
     }
 }
 
@@ -94,8 +128,11 @@ impl Packer<'_> {
     /// A piece may end inside an element, also in external32. A copy with [`Items::whole_elements`] instead
     /// stops after the last element that fits, if one does. A reduction needs all of an element's old bytes
     /// at once, so it refuses such a piece with [`Error::InsideElement`].
+    ///
+    /// # Errors
+    /// A value may not fit external32, and a reduction's piece may not end inside an element.
     pub fn pack(&mut self, packed: &mut [u8]) -> Result<usize> {
-        let Cursor { items, position: start, size } = self.cursor;
+        let Cursor { items, position: start, size, .. } = self.cursor;
         let mut end = start + packed.len().min(size - start);
         let (head, mut tail) = (self.split_at(start)?, self.split_at(end)?);
         if let Some(unwanted) = tail.take_if(|tail| items.only_copies() && tail.place.start > start) {
@@ -104,7 +141,7 @@ impl Packer<'_> {
         let whole = head.as_ref().map_or(start, |head| head.place.end)
             ..tail.as_ref().map_or(end, |tail| tail.place.start);
         if !whole.is_empty() {
-            items.pack_at(self.typed, whole.start, &mut packed[whole.start - start..whole.end - start])?;
+            self.cursor.pack_at(whole.start, &mut packed[whole.start - start..whole.end - start])?;
         }
         for SplitElement { place, bytes } in [head, tail].iter().flatten() {
             let (from, to) = (place.start.max(start), place.end.min(end));
@@ -120,7 +157,7 @@ impl Packer<'_> {
         if items.only_copies() && !items.whole_elements {
             return Ok(None);
         }
-        let start = match items.pack_at(self.typed, offset, &mut []) {
+        let start = match self.cursor.pack_at(offset, &mut []) {
             Err(Error::InsideElement { start, .. }) if items.check_overwrites().is_ok() => start,
             outcome => return outcome.map(|_| None),
         };
@@ -128,7 +165,7 @@ impl Packer<'_> {
         let (mut bytes, mut room, mut length) = ([0; LONGEST_ELEMENT], offset - start, 0);
         while length == 0 {
             room += 1;
-            length = items.pack_at(self.typed, start, &mut bytes[..room])?;
+            length = self.cursor.pack_at(start, &mut bytes[..room])?;
         }
         Ok(Some(SplitElement { place: start..start + length, bytes }))
     }
@@ -148,6 +185,9 @@ impl Unpacker<'_> {
     /// Takes all of `packed` as the next bytes of the stream, and returns their number.
     ///
     /// Where only whole elements can be moved, one that is cut short waits in the cursor for its other bytes.
+    ///
+    /// # Errors
+    /// There can be more bytes than remain, and a value of external32 may not fit.
     pub fn unpack(&mut self, packed: &[u8]) -> Result<usize> {
         let (room, found) = (self.remaining(), packed.len());
         (found <= room).ok_or(Error::PackedTooLong { room, found })?;
@@ -164,15 +204,21 @@ impl Unpacker<'_> {
                     // Both parts are checked before either is written, so that a refusal changes nothing.
                     rest = &packed[used - self.carried..];
                     usable(rest, start + used)?;
-                    start += items.unpack_at(&joined[..used], start, self.typed)?;
+                    start += self.unpack_at(&joined[..used], start)?;
                 }
             }
         }
-        let left = &rest[items.unpack_at(rest, start, self.typed)?..];
+        let left = &rest[self.unpack_at(rest, start)?..];
         self.carry[..left.len()].copy_from_slice(left);
         self.carried = left.len();
         self.cursor.position += found;
         Ok(found)
+    }
+
+    fn unpack_at(&mut self, packed: &[u8], offset: usize) -> Result<usize> {
+        let Cursor { items, base, .. } = self.cursor;
+        // SAFETY: an unpacker's typed side is borrowed exclusively, and takes any values.
+        unsafe { items.unpack_raw(packed.as_ptr(), packed.len(), with_exposed_provenance_mut(base), offset) }
     }
 
     /// The bytes taken so far.

@@ -1,6 +1,7 @@
 //! Transfers that combine or convert elements instead of copying them.
 
 use super::Items;
+use super::struct_pairs::pair_for;
 use crate::abi::ByteOrder;
 use crate::kernel::Direction;
 use crate::kernel::element::{Conversion, Op};
@@ -17,7 +18,7 @@ impl Datatype {
     /// assert!(!Datatype::basic(Element::C128).supports(Op::Max));
     /// ```
     pub fn supports(&self, op: Op) -> bool {
-        Task::Reduce(op).check(&self.tree).is_ok()
+        self.items(1).reduce(op).task().is_ok()
     }
 }
 
@@ -66,7 +67,7 @@ impl<'t> Items<'t> {
 
     /// Refuses a reduction, for a destination that has no old values.
     #[inline(always)]
-    pub(super) fn check_overwrites(&self) -> Result<()> {
+    pub(crate) fn check_overwrites(&self) -> Result<()> {
         if self.op.is_none() { Ok(()) } else { Err(Error::NothingToCombine) }
     }
 
@@ -81,6 +82,10 @@ impl<'t> Items<'t> {
     fn task(&self) -> Result<Task> {
         let task = match self.op {
             Some(_) if self.is_external => return Err(Error::ReducingExternal32),
+            // Any number can be compared, so this asks only about the byte order.
+            Some(_) if pair_for(self.op, self.tree()).is_some() => {
+                return Task::External32.check(self.tree()).map(|()| Task::Copy);
+            }
             Some(op) => Task::Reduce(op),
             None => Task::External32,
         };

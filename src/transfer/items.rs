@@ -1,8 +1,9 @@
 //! A count of a type, with the options for moving it.
 
+use super::struct_pairs::pair_for;
 use crate::kernel::Direction;
 use crate::kernel::element::Op;
-use crate::plan::Explanation;
+use crate::plan::{Explanation, Job};
 use crate::tree::Node;
 use crate::{Datatype, Result, check};
 
@@ -15,6 +16,15 @@ use crate::{Datatype, Result, check};
 /// assert_eq!(backwards.items(2).origin(1).pack_to_vec(b"abcd")?, b"badc");
 /// # Ok::<(), dtpack::Error>(())
 /// ```
+///
+/// # Errors
+/// Every transfer makes these checks before it writes anything:
+///
+/// - The items must lie [in the typed buffer](crate::Error::OutOfBounds), and be [aligned](crate::Error::Misaligned) there.
+/// - Their size must [fit this machine](crate::Error::Overflow).
+/// - A reduction must [apply to each element](crate::Error::Unsupported), and cannot go with external32. Neither is done
+///   for a machine of the other byte order.
+/// - Each value must [fit its destination](crate::Error::DoesNotFit), to or from external32.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Items<'t> {
@@ -84,6 +94,9 @@ impl<'t> Items<'t> {
     }
 
     /// The length of the packed stream.
+    ///
+    /// # Errors
+    /// The stream or the span of the items can [overflow](crate::Error::Overflow).
     #[inline(always)]
     pub fn packed_size(&self) -> Result<usize> {
         let summary = &self.tree().summary;
@@ -107,6 +120,9 @@ impl<'t> Items<'t> {
     /// }
     /// # Ok::<(), dtpack::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// It names the first [misaligned](crate::Error::Misaligned) element.
     #[inline(always)]
     pub fn check_alignment(&self, address: usize) -> Result<()> {
         check::alignment(self.tree(), self.count, address.wrapping_add(self.origin))
@@ -114,8 +130,6 @@ impl<'t> Items<'t> {
 
     /// Plans now for transfers of these items in `direction`, with their options, as `MPI_Type_commit` would. Those
     /// transfers then allocate nothing. Without this, a type is planned once its transfers have repaid that.
-    ///
-    /// The errors are those of a transfer with these options, and [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     ///
     /// ```
     /// use dtpack::{Datatype, Direction, Op};
@@ -127,9 +141,19 @@ impl<'t> Items<'t> {
     /// assert_eq!(matrix, [11, 1, 1, 21]);
     /// # Ok::<(), dtpack::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// The options may not suit the type, the items can be too large, and memory can run out.
     pub fn prepare(&self, direction: Direction) -> Result<()> {
         let job = self.job(direction)?;
-        if self.packed_size()? == 0 { Ok(()) } else { job.prepare().map(drop) }
+        if self.packed_size()? == 0 {
+            return Ok(());
+        } else if direction == Direction::Unpack && pair_for(self.op, self.tree()).is_some() {
+            // These are also read, and need the proof, which is then kept.
+            Job { direction: Direction::Pack, ..job }.prepare()?;
+            job.is_disjoint();
+        }
+        job.prepare().map(drop)
     }
 
     /// The normal form of these items, and the kernels of the plan that leads so far. It [prepares](Self::prepare) them.
@@ -143,6 +167,9 @@ impl<'t> Items<'t> {
     /// assert_eq!(plan.kernels, ["pack_hvector_8"]);
     /// # Ok::<(), dtpack::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// Those of [`Self::prepare`].
     pub fn explain(&self, direction: Direction) -> Result<Explanation> {
         let job = self.job(direction)?;
         match self.packed_size()? {

@@ -5,11 +5,13 @@ mod cursor;
 mod elementwise;
 mod items;
 pub mod offload;
+mod overlap;
 #[cfg(feature = "rayon")]
 mod parallel;
 mod raw;
 mod segments;
 mod slices;
+mod struct_pairs;
 
 pub use cursor::{Packer, Unpacker};
 pub use items::Items;

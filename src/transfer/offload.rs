@@ -48,6 +48,7 @@ pub struct Term<'t>(Subform<'t>);
 
 /// How a [`Term`] arranges its parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Kind {
     /// Adjacent copies of this element. It is its own only part.
     Run(Element),
@@ -81,6 +82,9 @@ impl<'t> Items<'t> {
 
     /// Checks a transfer as [`Self::pack_raw`] or [`Self::unpack_raw`] would for a typed buffer at `address`, and
     /// describes it in place of doing it. `None` if it moves nothing. See [the module](crate::offload).
+    ///
+    /// # Errors
+    /// Those of [`Self::pack_raw`] or [`Self::unpack_raw`], except that no value is looked at. Memory can run out.
     pub fn offload(
         &self,
         direction: Direction,

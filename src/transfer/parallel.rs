@@ -55,7 +55,7 @@ impl Items<'_> {
         let boundary = |share: usize| match share {
             0 => bytes.start,
             _ if share == shares => bytes.end,
-            _ => self.tree().element_start(bytes.start + bytes.len() / shares * share, self.is_external),
+            _ => self.whole_up_to(bytes.start + bytes.len() / shares * share),
         };
         // An `AtomicPtr` is only the way to show other threads a pointer.
         let pointers = buffers.map(AtomicPtr::new);

@@ -30,6 +30,9 @@ impl Items<'_> {
     /// The data bytes of all items at `base` must be readable. `packed` must be writable for as many bytes
     /// as are packed, and must not overlap them. No other thread may write either meanwhile. A reduction
     /// also reads `packed`. With it or external32, every number that is read must be initialised.
+    ///
+    /// # Errors
+    /// Those of [`Self::pack_at`], except that bounds are not checked.
     #[inline(always)]
     pub unsafe fn pack_raw(
         &self,
@@ -48,6 +51,9 @@ impl Items<'_> {
     /// `packed` must be readable for `length` bytes. The data bytes of all items at `base` must be writable,
     /// and must not overlap those. No other thread may use the bytes that are written meanwhile. A reduction
     /// also reads those. With it or external32, every number that is read must be initialised.
+    ///
+    /// # Errors
+    /// Those of [`Self::unpack_at`], except that bounds are not checked.
     #[inline(always)]
     pub unsafe fn unpack_raw(
         &self,
@@ -97,7 +103,7 @@ impl Items<'_> {
     }
 
     #[inline(always)]
-    pub(super) unsafe fn transfer(
+    pub(crate) unsafe fn transfer(
         &self,
         direction: Direction,
         base: *mut u8,
@@ -148,12 +154,12 @@ impl Items<'_> {
             #[cfg(feature = "rayon")]
             if self.may_split(length) {
                 let one = |[typed, packed]: [*mut u8; 2], share: Range<usize>| {
-                    job.transfer(typed, packed.add(share.start - offset), share);
+                    self.run(job, typed, packed.add(share.start - offset), share);
                     Ok(())
                 };
                 return self.in_shares(job, [typed, packed], bytes, one).map(|()| length);
             }
-            job.transfer(typed, packed, bytes);
+            self.run(job, typed, packed, bytes);
             Ok(length)
         }
     }
@@ -171,7 +177,7 @@ impl Items<'_> {
             return Ok(offset..end);
         }
         let round = |byte| {
-            if byte == 0 || byte == size { byte } else { self.tree().element_start(byte, self.is_external) }
+            if byte == 0 || byte == size { byte } else { self.whole_up_to(byte) }
         };
         match round(offset) {
             start if start == offset => Ok(offset..round(end)),

@@ -3,6 +3,7 @@
 use std::io::{IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::ptr;
 
 use bytemuck::{NoUninit, Pod};
 
@@ -21,6 +22,8 @@ pub struct Segments<'t> {
     /// The segments that are not yet in `batch`, and where the first of them starts in the stream, if that is known.
     rest: Range<usize>,
     position: Option<usize>,
+    /// Where the last of them ends in the stream.
+    end: usize,
     batch: [MaybeUninit<Segment>; BATCH],
     unread: Range<usize>,
 }
@@ -50,6 +53,9 @@ struct SegmentList<'t> {
 /// ```
 impl<'t> Items<'t> {
     /// The number of segments, in constant time.
+    ///
+    /// # Errors
+    /// The items can be too large for this machine, or have an option that [has no segments](Error::NoSegments).
     #[inline(always)]
     pub fn segment_count(&self) -> Result<usize> {
         let tree = self.tree();
@@ -66,19 +72,43 @@ impl<'t> Items<'t> {
 
     /// The segments from number `first` on. Reaching it takes time logarithmic in the description, once
     /// the type has an index. That is made when it is repaid.
+    ///
+    /// # Errors
+    /// Those of [`Self::segment_count`], and a start or an end [past the end](Error::PastEnd).
     pub fn segments(&self, first: usize) -> Result<Segments<'t>> {
         let list = self.list()?;
-        Ok(Segments {
-            list,
-            rest: list.from(first)?,
-            position: None,
-            batch: [MaybeUninit::uninit(); BATCH],
-            unread: 0..0,
-        })
+        Ok(Segments::new(list, list.from(first)?, None, list.size))
+    }
+
+    /// The segments in `bytes` of the stream, of which the first and the last may be cut short. For a file view, these
+    /// are the parts of the file that an access touches.
+    ///
+    /// ```
+    /// use dtpack::{Datatype, Segment};
+    ///
+    /// let rows = Datatype::vector(4, 2, 3, &Datatype::of::<i32>())?;
+    /// let parts: Vec<_> = rows.items(1).segments_in(4..10)?.collect();
+    /// assert_eq!(parts, [Segment { offset: 4, len: 4 }, Segment { offset: 12, len: 2 }]);
+    /// # Ok::<(), dtpack::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`Self::segment_count`], and a start or an end [past the end](Error::PastEnd).
+    pub fn segments_in(&self, bytes: Range<usize>) -> Result<Segments<'t>> {
+        let list = self.list_with(&bytes)?;
+        let numbers = if bytes.is_empty() {
+            0..0
+        } else {
+            list.number_at(bytes.start)..list.number_at(bytes.end - 1) + 1
+        };
+        Ok(Segments::new(list, numbers, Some(bytes.start), if bytes.is_empty() { 0 } else { bytes.end }))
     }
 
     /// Writes as many segments from number `first` on as fit `out`, and returns how many. `base` is added to
     /// each offset, so that the entries can be the `struct iovec`s of a buffer at that address.
+    ///
+    /// # Errors
+    /// Those of [`Self::segment_count`], and a start or an end [past the end](Error::PastEnd).
     #[inline]
     pub fn fill_segments(
         &self,
@@ -102,25 +132,25 @@ impl<'t> Items<'t> {
     /// assert_eq!(listed, [Segment { offset: 4, len: 4 }, Segment { offset: 12, len: 2 }]);
     /// # Ok::<(), dtpack::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// Those of [`Self::segment_count`], and a start or an end [past the end](Error::PastEnd).
     pub fn fill_segments_in<'o>(
         &self,
         bytes: Range<usize>,
         base: usize,
         out: &'o mut [MaybeUninit<Segment>],
     ) -> Result<&'o mut [Segment]> {
-        let (list, last) = (self.list()?, bytes.start.max(bytes.end));
-        (last <= list.size).ok_or(Error::PastEnd { offset: last, end: list.size })?;
-        Ok(list.fill(bytes, base, out))
+        Ok(self.list_with(&bytes)?.fill(bytes, base, out))
     }
 
     /// How many whole segments from the first fit in `bytes`, and their total length.
+    ///
+    /// # Errors
+    /// Those of [`Self::segment_count`].
     pub fn segments_within(&self, bytes: usize) -> Result<(usize, usize)> {
         let list = self.list()?;
-        let (mut fitting, mut too_many) = (0, list.count + 1);
-        while too_many - fitting > 1 {
-            let middle = fitting.midpoint(too_many);
-            *(if list.start_of(middle) <= bytes { &mut fitting } else { &mut too_many }) = middle;
-        }
+        let fitting = list.number_at(bytes);
         Ok((fitting, list.start_of(fitting)))
     }
 
@@ -136,46 +166,59 @@ impl<'t> Items<'t> {
     /// assert_eq!((written, &file[..], read, &text), (4, &b"cdab"[..], 4, b"ab.cd"));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// # Errors
+    /// Those of [`Self::segment_count`], and a buffer that is too short or misaligned.
     pub fn io_slices<'b, T: NoUninit>(
         &self,
         typed: &'b [T],
     ) -> Result<impl ExactSizeIterator<Item = IoSlice<'b>> + use<'t, 'b, T>> {
         self.check_buffer(typed)?;
-        let bytes: &[u8] = bytemuck::cast_slice(typed);
-        Ok(self
-            .segments(0)?
-            .map(move |segment| IoSlice::new(&bytes[segment.offset as usize..][..segment.len])))
+        // SAFETY: the items lie in `typed`, which has no uninitialised byte.
+        unsafe { self.io_slices_raw(typed.as_ptr().cast()) }
+    }
+
+    /// # Safety
+    /// The data bytes at `base` must be initialised, and borrowed for `'b`.
+    pub(crate) unsafe fn io_slices_raw<'b>(
+        &self,
+        base: *const u8,
+    ) -> Result<impl ExactSizeIterator<Item = IoSlice<'b>> + use<'t, 'b>> {
+        let base = base.expose_provenance();
+        // SAFETY: the caller's promise.
+        Ok(self.segments(0)?.map(move |segment| IoSlice::new(unsafe { &*bytes_of(segment, base) })))
     }
 
     /// The segments of `typed`, for a vectored read. They must not overlap.
+    ///
+    /// # Errors
+    /// Those of [`Self::io_slices`], an [overlap](Error::Overlap), and a lack of memory.
     pub fn io_slices_mut<'b, T: Pod>(&self, typed: &'b mut [T]) -> Result<Vec<IoSliceMut<'b>>> {
         self.check_buffer(typed)?;
-        let (count, mut checked) = (self.segment_count()?, 0);
-        let mut by_address = Vec::new();
-        // A short description can name one byte very often, so ever longer beginnings of the list are checked.
-        while checked < count {
-            checked = count.min(checked.saturating_mul(8).max(BATCH * BATCH));
-            by_address = try_collect(checked, self.segments(0)?.take(checked).enumerate())?;
-            by_address.sort_unstable_by_key(|(_, segment)| segment.offset);
-            let overlap =
-                by_address.array_windows().find(|[(_, a), (_, b)]| b.offset.abs_diff(a.offset) < a.len);
-            overlap
-                .map_or(Ok(()), |[_, (_, second)]| Err(Error::Overlap { offset: second.offset as usize }))?;
-        }
+        // SAFETY: the items lie in `typed`, where any bytes are valid.
+        unsafe { self.io_slices_mut_raw(typed.as_mut_ptr().cast()) }
+    }
 
-        let mut slices = try_collect(count, (0..count).map(|_| IoSliceMut::new(&mut [])))?;
-        let (mut rest, mut end) = (bytemuck::cast_slice_mut::<T, u8>(typed), 0);
-        for (number, Segment { offset, len }) in by_address {
-            let segment;
-            (segment, rest) = rest[offset as usize - end..].split_at_mut(len);
-            (slices[number], end) = (IoSliceMut::new(segment), offset as usize + len);
-        }
-        Ok(slices)
+    /// # Safety
+    /// The data bytes at `base` must be initialised, take any values, and be borrowed exclusively for `'b`.
+    pub(crate) unsafe fn io_slices_mut_raw<'b>(&self, base: *mut u8) -> Result<Vec<IoSliceMut<'b>>> {
+        let (segments, base) = (self.segments(0)?, base.expose_provenance());
+        self.overlap()?.map_or(Ok(()), |offset| Err(Error::Overlap { offset: offset as usize }))?;
+        // SAFETY: the caller's promise, and no two segments share a byte.
+        try_collect(
+            segments.len(),
+            segments.map(|segment| IoSliceMut::new(unsafe { &mut *bytes_of(segment, base) })),
+        )
     }
 
     fn check_buffer<T>(&self, typed: &[T]) -> Result<()> {
         self.check_inside(typed)?;
         if self.checks_alignment { self.check_alignment(typed.as_ptr().addr()) } else { Ok(()) }
+    }
+
+    fn list_with(&self, bytes: &Range<usize>) -> Result<SegmentList<'t>> {
+        let (list, last) = (self.list()?, bytes.start.max(bytes.end));
+        (last <= list.size).ok_or(Error::PastEnd { offset: last, end: list.size }).map(|()| list)
     }
 
     #[inline(always)]
@@ -191,7 +234,24 @@ impl<'t> Items<'t> {
     }
 }
 
+fn bytes_of(segment: Segment, base: usize) -> *mut [u8] {
+    ptr::slice_from_raw_parts_mut(
+        ptr::with_exposed_provenance_mut(base.wrapping_add_signed(segment.offset)),
+        segment.len,
+    )
+}
+
 impl SegmentList<'_> {
+    /// The segment that has this byte of the stream, or the count if none has.
+    fn number_at(&self, byte: usize) -> usize {
+        let (mut fitting, mut too_many) = (0, self.count + 1);
+        while too_many - fitting > 1 {
+            let middle = fitting.midpoint(too_many);
+            *(if self.start_of(middle) <= byte { &mut fitting } else { &mut too_many }) = middle;
+        }
+        fitting
+    }
+
     #[inline]
     fn from(&self, first: usize) -> Result<Range<usize>> {
         if first <= self.count {
@@ -229,10 +289,14 @@ impl SegmentList<'_> {
     }
 }
 
-impl Segments<'_> {
+impl<'t> Segments<'t> {
+    fn new(list: SegmentList<'t>, rest: Range<usize>, position: Option<usize>, end: usize) -> Self {
+        Self { list, rest, position, end, batch: [MaybeUninit::uninit(); BATCH], unread: 0..0 }
+    }
+
     fn refill(&mut self) {
         let start = self.position.unwrap_or_else(|| self.list.start_of(self.rest.start));
-        let batch = self.list.fill(start..self.list.size, 0, &mut self.batch);
+        let batch = self.list.fill(start..self.end, 0, &mut self.batch);
         self.position = Some(start + batch.iter().map(|segment| segment.len).sum::<usize>());
         (self.unread, self.rest.start) = (0..batch.len(), self.rest.start + batch.len());
     }

@@ -28,6 +28,9 @@ type Buffer = (*mut u8, usize);
 /// ```
 impl Items<'_> {
     /// Packs all items into the start of `packed`, and returns the number of bytes.
+    ///
+    /// # Errors
+    /// Those of [every transfer](Items#errors), and too little room.
     #[inline(always)]
     pub fn pack<T: NoUninit>(&self, typed: &[T], packed: &mut [u8]) -> Result<usize> {
         let (typed, packed) =
@@ -37,6 +40,9 @@ impl Items<'_> {
     }
 
     /// Packs all items into space that need not be initialised, and returns the part that it filled.
+    ///
+    /// # Errors
+    /// Those of [`Self::pack`], and a reduction, which has nothing to combine with.
     #[inline]
     pub fn pack_uninit<'p, T: NoUninit>(
         &self,
@@ -54,6 +60,9 @@ impl Items<'_> {
     }
 
     /// Packs all items into a new vector.
+    ///
+    /// # Errors
+    /// Those of [`Items::pack_uninit`], and a lack of memory.
     pub fn pack_to_vec<T: NoUninit>(&self, typed: &[T]) -> Result<Vec<u8>> {
         self.check_inside(typed)?;
         let mut packed = try_collect(self.packed_size()?, std::iter::empty())?;
@@ -64,6 +73,9 @@ impl Items<'_> {
     }
 
     /// Packs the stream from byte `offset`, until it ends or `packed` is full. Returns the number of bytes.
+    ///
+    /// # Errors
+    /// Those of [every transfer](Self#errors), and an offset past the end or inside an element that must stay whole.
     #[inline(always)]
     pub fn pack_at<T: NoUninit>(&self, typed: &[T], offset: usize, packed: &mut [u8]) -> Result<usize> {
         self.check_inside(typed)?;
@@ -72,6 +84,9 @@ impl Items<'_> {
     }
 
     /// Unpacks all items from `packed`, which must be exactly their stream. Holes keep their contents.
+    ///
+    /// # Errors
+    /// Those of [every transfer](Items#errors), and too few or too many bytes.
     #[inline(always)]
     pub fn unpack<T: Pod>(&self, packed: &[u8], typed: &mut [T]) -> Result<()> {
         let (typed, packed) =
@@ -81,6 +96,9 @@ impl Items<'_> {
     }
 
     /// Unpacks `packed`, which is the stream from byte `offset`. Returns the number of bytes used.
+    ///
+    /// # Errors
+    /// Those of [`Self::pack_at`], and more bytes than the stream has from there.
     #[inline(always)]
     pub fn unpack_at<T: Pod>(&self, packed: &[u8], offset: usize, typed: &mut [T]) -> Result<usize> {
         self.check_inside(typed)?;
@@ -120,7 +138,7 @@ impl Items<'_> {
     }
 
     #[inline(always)]
-    fn check_room(&self, found: usize) -> Result<()> {
+    pub(crate) fn check_room(&self, found: usize) -> Result<()> {
         let needed = self.packed_size()?;
         if found >= needed { Ok(()) } else { Err(Error::PackedTooShort { needed, found }) }
     }
@@ -142,17 +160,26 @@ impl Items<'_> {
 /// ```
 impl Datatype {
     /// [`Items::pack`] of one item.
+    ///
+    /// # Errors
+    /// Those of [every transfer](Items#errors), and too little room.
     #[inline]
     pub fn pack<T: NoUninit>(&self, typed: &[T], packed: &mut [u8]) -> Result<usize> {
         self.items(1).pack(typed, packed)
     }
 
     /// [`Items::pack_to_vec`] of one item.
+    ///
+    /// # Errors
+    /// Those of [`Items::pack_uninit`], and a lack of memory.
     pub fn pack_to_vec<T: NoUninit>(&self, typed: &[T]) -> Result<Vec<u8>> {
         self.items(1).pack_to_vec(typed)
     }
 
     /// [`Items::unpack`] of one item.
+    ///
+    /// # Errors
+    /// Those of [every transfer](Items#errors), and too few or too many bytes.
     #[inline]
     pub fn unpack<T: Pod>(&self, packed: &[u8], typed: &mut [T]) -> Result<()> {
         self.items(1).unpack(packed, typed)

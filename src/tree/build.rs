@@ -7,7 +7,7 @@ use num_traits::PrimInt;
 use smallvec::SmallVec;
 
 use super::constructor::Call;
-
+use super::pairing::Pairing;
 use super::summary::{Spread, weight};
 use super::{
     BlockLengths, Dialect, List, Loop, MAX_DEPTH, Members, Node, OrOverflow, Placement, SIZE_OR_BOUND,
@@ -226,6 +226,7 @@ impl Node {
         );
         let mut summary = Summary::EMPTY;
         let members = Members::gather(entries, &mut dialect, &mut summary)?;
+        summary.pairing = Pairing::of(&members, dialect.abi).unwrap_or(summary.pairing);
         Self::new(dialect, Call::Struct, Placement::Struct(members), &summary, |_, _| Some(()))
     }
 }

@@ -10,6 +10,7 @@ use crate::heap::{Arc, try_collect};
 ///
 /// The fields are the arguments of the [`Datatype`](struct@crate::Datatype) function of the same name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 #[allow(missing_docs, reason = "the variants mirror documented functions")]
 pub enum Constructor<T> {
     Basic(Element),
@@ -129,6 +130,7 @@ pub(super) enum Call {
     Resized,
     Subarray(Arc<Subarray>),
     Darray(Arc<Darray>),
+    Tagged(u64),
     /// A step inside a darray, which callers never see.
     Helper,
 }
@@ -170,7 +172,8 @@ impl Node {
     }
 
     pub fn constructor(&self) -> Result<Constructor<&Arc<Self>>> {
-        Ok(match (&self.call, &self.placement) {
+        let node = self.untagged();
+        Ok(match (&node.call, &node.placement) {
             (_, Placement::Element(element)) => Constructor::Basic(*element),
             (Call::Contig, Placement::Grid { loops, child, .. }) => {
                 Constructor::Contig { count: loops[0].count as i64, child }

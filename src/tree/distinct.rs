@@ -44,6 +44,7 @@ pub(super) enum Part {
 
 impl<'a> Distinct<'a> {
     pub fn of(root: &'a Node) -> Result<Self> {
+        let root = root.untagged();
         let mut found = Self { nodes: SmallVec::new(), positions: HashMap::default() };
         let is_derived = |node: &Node| !matches!(node.placement, Placement::Element(_));
         let mut path: SmallVec<_, 4> =
@@ -71,6 +72,7 @@ impl<'a> Distinct<'a> {
 
     /// `node` must be the type or one that it is built from.
     pub fn part(&self, node: &Node) -> Part {
+        let node = node.untagged();
         match node.placement {
             Placement::Element(element) => Part::Element(element),
             _ => Part::Derived(*self.positions.get(&node.address_hash()).unwrap_or(&(self.nodes.len() - 1))),
@@ -79,16 +81,18 @@ impl<'a> Distinct<'a> {
 }
 
 impl Node {
-    /// One of the types that the constructor was given.
+    /// One of the types that the constructor was given. Tags are passed over, around both.
     pub(super) fn child(&self, index: usize) -> Option<&Node> {
-        match (&self.call, &self.placement) {
+        let node = self.untagged();
+        let child: Option<&Node> = match (&node.call, &node.placement) {
             (Call::Darray(array), _) => (index == 0).then_some(&array.child),
             (_, Placement::Element(_)) => None,
             (_, Placement::Grid { child, .. } | Placement::List { child, .. }) => {
                 (index == 0).then_some(child)
             }
             (_, Placement::Struct(members)) => members.get(index).map(|member| &**member.child),
-        }
+        };
+        child.map(Node::untagged)
     }
 
     pub(super) fn children(&self) -> impl Iterator<Item = &Node> {

@@ -41,8 +41,8 @@ impl HashedElements {
 
     fn element(element: Element) -> Self {
         element
-            .pair_value()
-            .map_or(Self::scalar(element), |value| Self::scalar(value).then(Self::scalar(Element::I32)))
+            .pair()
+            .map_or(Self::scalar(element), |[value, index]| Self::scalar(value).then(Self::scalar(index)))
     }
 
     fn then(self, next: Self) -> Self {
@@ -96,6 +96,11 @@ fn runs(node: &Node) -> impl Iterator<Item = (&Node, u64)> {
     })
 }
 
+/// The hash of so many bytes of `MPI_PACKED`.
+pub(crate) fn fingerprint_of_packed(bytes: u64) -> u128 {
+    HashedElements::scalar(Element::Packed).times(bytes).hash
+}
+
 impl Node {
     /// The hash of the first `scalars` in a stream of items. Only a type with data has any.
     pub fn fingerprint(&self, mut scalars: u64) -> u128 {
@@ -107,13 +112,17 @@ impl Node {
             scalars -= whole * node.summary.scalars;
             whole < copies
         };
-        let (mut innermost, mut next) = (self, Some((self, u64::MAX)).filter(&mut ends_within));
+        let (mut innermost, mut next) = (self, Some((self.untagged(), u64::MAX)).filter(&mut ends_within));
         while let Some((node, _)) = next {
             (innermost, next) = (node, runs(node).find(&mut ends_within));
         }
         match innermost.placement {
             Placement::Element(pair) if scalars == 1 => {
-                prefix.then(pair.pair_value().map_or(HashedElements::EMPTY, HashedElements::scalar)).hash
+                prefix
+                    .then(
+                        pair.pair().map_or(HashedElements::EMPTY, |[value, _]| HashedElements::scalar(value)),
+                    )
+                    .hash
             }
             _ => prefix.hash,
         }

@@ -45,7 +45,7 @@ fn with_bounds_of(original: &Node, rebuilt: Arc<Node>) -> Result<Arc<Node>> {
 /// Byte order and the sign of a character type do not count: they leave a layout and its conversion alone.
 fn check_alike(element: Element, from: &'static Abi, to: &'static Abi) -> Result<()> {
     let float_format = |abi: &Abi| {
-        let (Parts::Single(value) | Parts::Complex(value) | Parts::Pair(value)) = abi.parts(element);
+        let (Parts::Single(value) | Parts::Complex(value) | Parts::Pair(value, _)) = abi.parts(element);
         if let Class::Float(format) = value.class { Some(format) } else { None }
     };
     if from.size_of(element) != to.size_of(element) {

@@ -1,8 +1,9 @@
 //! What is known about a type without looking inside it. Each fact follows from the children's.
 
 use super::bounds::{Bounds, BoundsPolicy};
+use super::pairing::Pairing;
 use super::{Alignment, Loop};
-use crate::abi::{Abi, Element, ElementSet, Parts};
+use crate::abi::{Abi, Element, ElementSet};
 
 /// What each part of a description adds to [`Summary::entries`], and to [`Summary::overhead`]. Both saturate.
 pub(crate) mod weight {
@@ -45,6 +46,7 @@ pub(crate) struct Summary {
     /// From the first byte packed to the end of the last; `end` may be the lower.
     pub ends: Interval,
     pub elements: ElementSet,
+    pub(super) pairing: Pairing,
     pub alignment: Alignment,
     pub bounds: Bounds,
 }
@@ -128,6 +130,7 @@ impl Summary {
         data: Interval { start: 0, end: 0 },
         ends: Interval { start: 0, end: 0 },
         elements: ElementSet::EMPTY,
+        pairing: Pairing::EMPTY,
         alignment: Alignment::ANY,
         bounds: Bounds::NONE,
     };
@@ -137,15 +140,16 @@ impl Summary {
         let data = Interval { start: 0, end: span as i64 };
         Self {
             size: size as u64,
-            scalars: if matches!(abi.parts(element), Parts::Pair(_)) { 2 } else { 1 },
+            scalars: if element.pair().is_some() { 2 } else { 1 },
             segments: if span == size { 1 } else { 2 },
             external_size: element.external_size() as u64,
             entries: 0,
-            overhead: if element.pair_value().is_some() { weight::PAIR_OVERHEAD } else { 0 },
+            overhead: if element.pair().is_some() { weight::PAIR_OVERHEAD } else { 0 },
             has_loop: false,
             data,
             ends: data,
             elements: ElementSet::of(element),
+            pairing: Pairing::LOOSE,
             alignment: Alignment::of_element(align),
             bounds: Bounds::of_element(span, align),
         }
@@ -250,6 +254,7 @@ impl Summary {
             let data = child.data.plus(extremes)?;
             self.data = if self.data.length() == 0 { data } else { self.data.hull(data)? };
             self.elements = self.elements.union(child.elements);
+            self.pairing = self.pairing.union(child.pairing);
             self.alignment = self.alignment.and(child.alignment.spread(extremes.start, distance_bits));
         }
         Some(())

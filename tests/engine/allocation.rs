@@ -70,6 +70,34 @@ fn measure<T>(work: impl FnOnce() -> T) -> (T, Usage) {
 }
 
 #[test]
+fn a_time_step_allocates_nothing() {
+    use dtpack::{Order, Pack, fields};
+    #[derive(Datatype, Clone)]
+    struct Atom(u8, [f64; 3]);
+
+    let (mut atoms, mut packed) = (vec![Atom(1, [2.0; 3]); 500], vec![0; 1 << 17]);
+    let mut grid = ndarray::Array3::<f64>::zeros([50; 3]);
+    let boxes = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]].map(|corner| {
+        Datatype::subarray(Order::C, &[50; 3], &[20; 3], &corner.map(|far| 30 * far), &Datatype::of::<f64>())
+            .unwrap()
+    });
+    let mut step = |step: usize| {
+        let indices = [step % 500, 7, step % 13];
+        atoms.records().at(&indices)?.pack(&mut packed)?;
+        atoms.records_mut().at(&indices)?.only(fields!(Atom: 1)).reduce(Op::Sum).unpack(&[0; 72])?;
+        for width in [1, 2] {
+            grid.slice(ndarray::s![.., .., ..width]).pack(&mut packed)?;
+        }
+        grid.slice(ndarray::s![.., .., 2..4]).pack_at(800, &mut packed[..4000])?;
+        let cells = grid.as_slice_mut().unwrap();
+        boxes[1..].iter().try_for_each(|far| far.items(1).copy_within(&boxes[0].items(1), cells).map(drop))
+    };
+    (0..A_LONG_LIFE).try_for_each(&mut step).unwrap();
+    let (outcome, usage) = measure(|| (0..20).try_for_each(step));
+    assert_eq!((outcome, usage.allocations), (Ok(()), 0));
+}
+
+#[test]
 fn a_prepared_transfer_allocates_nothing() {
     for_all(300, cases(Domain::NATIVE), |case| {
         let map = case.typemap();

@@ -1,5 +1,7 @@
 //! What dtpack's benchmarks share: the catalogue of layouts, and the Markdown that they end in.
 
+#![allow(clippy::missing_errors_doc, reason = "only this workspace uses it")]
+
 mod buffer;
 mod catalogue;
 mod layout;

@@ -62,7 +62,7 @@ static void types(void) {
     CHECK(PACK(((int[]) { 7, 8, 9 }), 1, parent, 0, packed, 8) == 8);
     HOLDS(packed, int, 9, 7);
 
-    const yaksa_type_t invented[] = { 57, 1000, 1 << 20, 0xffffffff, 1ull << 32, 0xffffffff00000064, -1,
+    const yaksa_type_t invented[] = { 72, 1000, 1 << 20, 0xffffffff, 1ull << 32, 0xffffffff00000064, -1,
         in_same_slot + 1 };
     for (size_t i = 0; i < sizeof invented / sizeof *invented; i++)
         refuses_type(invented[i]);

@@ -13,7 +13,7 @@ use yaksa::*;
 /// The typed buffer reaches this far to either side of its base.
 const REACH: isize = 2048;
 const NO_INFO: Info = Info(null_mut());
-const PREDEFINED: u64 = 57;
+const PREDEFINED: u64 = 72;
 
 /// Runs the calls that `bytes` describe. The library must not be in use, and is left finalized.
 pub fn run(bytes: &[u8]) {

@@ -70,7 +70,7 @@ impl Yaksa {
             Subarray { order, sizes, subsizes, starts, child } => make!(yaksa_type_create_subarray(
                 sizes.len() as c_int => c_int, sizes.as_ptr() => List, subsizes.as_ptr() => List, starts.as_ptr() => List,
                 (order == Order::Fortran).into() => c_int, child => u64)),
-            Darray { .. } => return None,
+            _ => return None,
         }
         Some(made)
     }

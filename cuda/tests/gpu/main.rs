@@ -148,7 +148,7 @@ fn transposes_are_copied_in_tiles_of_every_shape() {
             check_in(
                 ON_GPU,
                 &parsed(&format!("resized(0,-{width},{column})"), rows, seed),
-                Some(Op::Sum).filter(|_| seed == 2),
+                (seed == 2).then_some(Op::Sum),
             );
         }
     }

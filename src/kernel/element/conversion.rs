@@ -28,7 +28,11 @@ impl Conversion {
     pub fn of(scalar: Scalar, external: usize, to_typed: bool, isa: Isa) -> Self {
         use {Class::*, FloatFormat as F};
         let between = match (scalar.class, scalar.size(), external) {
-            (Bool, 1, _) if to_typed => return Self { loops: Loops::of::<Truth>(isa), first_misfit: None },
+            (Bool, 1, _) if to_typed => Self::truth::<u8>,
+            (Bool, 2, _) if to_typed => Self::truth::<u16>,
+            (Bool, 4, _) if to_typed => Self::truth::<u32>,
+            (Bool, 8, _) if to_typed => Self::truth::<u64>,
+            (Bool, _, _) if to_typed => Self::truth::<u128>,
             (Float(F::X87), 12, _) => Self::between::<PaddedX87<12>, u128>,
             (Float(F::X87), _, _) => Self::between::<PaddedX87<16>, u128>,
             (Float(F::DoubleDouble), _, _) => Self::between::<DoubleDouble, u128>,
@@ -49,12 +53,16 @@ impl Conversion {
 
     /// Whether external32 holds just the bytes of `element`, each scalar's in big-endian order.
     pub fn only_reorders(element: Element, abi: &Abi) -> bool {
-        let (Parts::Single(value) | Parts::Complex(value) | Parts::Pair(value)) = abi.parts(element);
+        let (Parts::Single(value) | Parts::Complex(value) | Parts::Pair(value, _)) = abi.parts(element);
         element.external_size() == abi.size_of(element)
             && !matches!(
                 value.class,
                 Class::Bool | Class::Float(FloatFormat::X87 | FloatFormat::DoubleDouble)
             )
+    }
+
+    fn truth<T: Stored + PrimInt>(_: bool, isa: Isa) -> Self {
+        Self { loops: Loops::of::<Truth<T>>(isa), first_misfit: None }
     }
 
     fn reordering<T: Stored + PrimInt>(_: bool, isa: Isa) -> Self {
@@ -106,17 +114,17 @@ impl<T: Stored + PrimInt> Rule for Reorder<T> {
     }
 }
 
-/// In external32 any byte but zero is true, while C and Rust allow a `bool` only 0 and 1.
-struct Truth;
+/// In external32 anything but zero is true, while C, Rust and gfortran allow only 0 and 1.
+struct Truth<T>(PhantomData<T>);
 
-impl Rule for Truth {
-    type Source = u8;
-    type Target = u8;
-    const CODE: Code = Code::Vectors;
+impl<T: Stored + PrimInt> Rule for Truth<T> {
+    type Source = T;
+    type Target = T;
+    const CODE: Code = if T::SIZE == 1 { Code::Vectors } else { Code::Scalar };
 
     #[inline(always)]
-    fn apply(source: u8, _: impl FnOnce() -> u8) -> u8 {
-        (source != 0).into()
+    fn apply(source: T, _: impl FnOnce() -> T) -> T {
+        if source.is_zero() { source } else { T::one() }
     }
 }
 

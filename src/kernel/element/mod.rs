@@ -7,6 +7,7 @@ mod numbers;
 mod operation;
 mod rows;
 mod rule;
+pub(crate) mod struct_pairs;
 pub(crate) mod transposed;
 
 pub(crate) use conversion::Conversion;

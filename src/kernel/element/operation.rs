@@ -23,6 +23,7 @@ use crate::kernel::Isa;
 /// assert!(!Datatype::of::<f64>().supports(Op::BitXor));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Op {
     /// The sum. Integers wrap.
     Sum,
@@ -127,19 +128,30 @@ fn truth<T: PrimInt>(holds: bool) -> T {
     if holds { T::one() } else { T::zero() }
 }
 
-trait Real:
-    Stored + PartialOrd + From<f32> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
-{
+trait Real: Stored + PartialOrd + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {
+    fn of(value: f32) -> Self;
+
     fn is_nan(self) -> bool {
         self.partial_cmp(&self).is_none()
     }
 
     fn is_infinite(self) -> bool {
-        self == f32::INFINITY.into() || self == f32::NEG_INFINITY.into()
+        self == Self::of(f32::INFINITY) || self == Self::of(f32::NEG_INFINITY)
     }
 }
 
-impl<T: Stored + PartialOrd + From<f32> + Add<Output = T> + Sub<Output = T> + Mul<Output = T>> Real for T {}
+macro_rules! reals {
+    ($convert:ident: $($type:ty),*) => {$(
+        impl Real for $type {
+            fn of(value: f32) -> Self {
+                Self::$convert(value)
+            }
+        }
+    )*};
+}
+
+reals!(from_f32: f16);
+reals!(from: f32, f64, X87<12>, X87<16>, Binary128, DoubleDouble);
 
 struct ComplexProd<T>(PhantomData<T>);
 
@@ -167,14 +179,14 @@ fn schoolbook_product<T: Real>(Both(a, b): Both<T, T>, Both(c, d): Both<T, T>) -
 /// C's Annex G: a product with an infinite factor, or one that overflowed, is an infinity, not NaN.
 #[cold]
 fn infinite_product<T: Real>(x: Both<T, T>, y: Both<T, T>) -> Option<Both<T, T>> {
-    let (zero, infinity) = (T::from(0.0), T::from(f32::INFINITY));
+    let (zero, infinity) = (T::of(0.0), T::of(f32::INFINITY));
     if ![x.0, x.1, y.0, y.1, x.0 * y.0, x.1 * y.1, x.0 * y.1, x.1 * y.0].into_iter().any(T::is_infinite) {
         return None;
     }
     // A zero's sign cannot show in the result, which is an infinity or NaN.
     let direction = |z: Both<T, T>| {
         let part = |part: T| match z.0.is_infinite() || z.1.is_infinite() {
-            true if part.is_infinite() => T::from(if part > zero { 1.0 } else { -1.0 }),
+            true if part.is_infinite() => T::of(if part > zero { 1.0 } else { -1.0 }),
             false if !part.is_nan() => part,
             _ => zero,
         };
@@ -185,13 +197,13 @@ fn infinite_product<T: Real>(x: Both<T, T>, y: Both<T, T>) -> Option<Both<T, T>>
 }
 
 /// MAXLOC or MINLOC, on pairs with `FROM` bytes of padding in the source and `TO` in the target.
-struct Locate<T, const MAX: bool, const FROM: usize, const TO: usize>(PhantomData<T>);
+struct Locate<T, I, const MAX: bool, const FROM: usize, const TO: usize>(PhantomData<(T, I)>);
 
-impl<T: Stored + PartialOrd, const MAX: bool, const FROM: usize, const TO: usize> Rule
-    for Locate<T, MAX, FROM, TO>
+impl<T: Stored + PartialOrd, I: Stored + PartialOrd, const MAX: bool, const FROM: usize, const TO: usize> Rule
+    for Locate<T, I, MAX, FROM, TO>
 {
-    type Source = Both<T, i32, FROM>;
-    type Target = Both<T, i32, TO>;
+    type Source = Both<T, I, FROM>;
+    type Target = Both<T, I, TO>;
     const CODE: Code = Code::Scalar;
 
     #[inline(always)]
@@ -238,24 +250,32 @@ impl Op {
 
     /// The loops for the product of complex numbers with parts of this kind.
     pub(crate) fn complex_product(part: Scalar, isa: Isa) -> Option<Loops> {
-        with_real!(part, T => Some(Loops::of::<ComplexProd<T>>(isa)))
-    }
-
-    /// The loops of MINLOC or MAXLOC for pairs with this kind of value. Only the typed side has padding.
-    pub(crate) fn on_pairs(self, value: Scalar, to_typed: bool, isa: Isa) -> Option<Loops> {
-        match (value.class, value.size()) {
-            (Class::Signed, 2) if to_typed => self.locate::<i16, 0, 2>(isa),
-            (Class::Signed, 2) => self.locate::<i16, 2, 0>(isa),
-            (Class::Signed, 4) => self.locate::<i32, 0, 0>(isa),
-            (Class::Signed, 8) => self.locate::<i64, 0, 0>(isa),
-            _ => with_real!(value, T => self.locate::<T, 0, 0>(isa)),
+        match part.class {
+            Class::Float(FloatFormat::Binary16) => Some(Loops::of::<ComplexProd<f16>>(isa)),
+            _ => with_real!(part, T => Some(Loops::of::<ComplexProd<T>>(isa))),
         }
     }
 
-    fn locate<T: Stored + PartialOrd, const FROM: usize, const TO: usize>(self, isa: Isa) -> Option<Loops> {
+    /// The loops of MINLOC or MAXLOC for pairs with this kind of value. Only the typed side has padding.
+    pub(crate) fn on_pairs(self, value: Scalar, index: Scalar, to_typed: bool, isa: Isa) -> Option<Loops> {
+        match (value.class, value.size()) {
+            (_, 4) if index != Scalar::INT => self.locate::<f32, f32, 0, 0>(isa),
+            _ if index != Scalar::INT => self.locate::<f64, f64, 0, 0>(isa),
+            (Class::Signed, 2) if to_typed => self.locate::<i16, i32, 0, 2>(isa),
+            (Class::Signed, 2) => self.locate::<i16, i32, 2, 0>(isa),
+            (Class::Signed, 4) => self.locate::<i32, i32, 0, 0>(isa),
+            (Class::Signed, 8) => self.locate::<i64, i32, 0, 0>(isa),
+            _ => with_real!(value, T => self.locate::<T, i32, 0, 0>(isa)),
+        }
+    }
+
+    fn locate<T: Stored + PartialOrd, I: Stored + PartialOrd, const FROM: usize, const TO: usize>(
+        self,
+        isa: Isa,
+    ) -> Option<Loops> {
         match self {
-            Op::MinLoc => Some(Loops::of::<Locate<T, false, FROM, TO>>(isa)),
-            Op::MaxLoc => Some(Loops::of::<Locate<T, true, FROM, TO>>(isa)),
+            Op::MinLoc => Some(Loops::of::<Locate<T, I, false, FROM, TO>>(isa)),
+            Op::MaxLoc => Some(Loops::of::<Locate<T, I, true, FROM, TO>>(isa)),
             _ => None,
         }
     }

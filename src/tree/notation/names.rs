@@ -60,7 +60,7 @@ pub(super) fn element(name: &str) -> Option<Element> {
         return Some(element);
     }
     Some(match &*bare(name) {
-        "packed" => Byte,
+        "logical" => Logical4,
         "character" => Char,
         "signedchar" => SChar,
         "unsignedchar" => UChar,
@@ -82,7 +82,10 @@ pub(super) fn element(name: &str) -> Option<Element> {
         "bfloat16" => Bf16,
         "float32" | "float" | "real" | "real4" => F32,
         "float64" | "double" | "doubleprecision" | "real8" => F64,
+        "float128" | "real16" => F128,
         "longdouble" => LongDouble,
+        "complex4" => C32,
+        "complex256" | "complex32" => C256,
         "complex64" | "complex" | "complex8" | "floatcomplex" | "complexfloat" => C64,
         "complex128" | "complex16" | "doublecomplex" | "complexdouble" => C128,
         "longdoublecomplex" | "complexlongdouble" => ComplexLongDouble,
@@ -91,6 +94,8 @@ pub(super) fn element(name: &str) -> Option<Element> {
         "longint" => LongInt,
         "floatint" => FloatInt,
         "doubleint" => DoubleInt,
+        "floatfloat" | "2real" => FloatFloat,
+        "doubledouble" | "2doubleprecision" => DoubleDouble,
         "ldint" | "longdoubleint" => LongDoubleInt,
         name => return exactly(name),
     })

@@ -65,7 +65,7 @@ struct Printer<'a> {
 impl Printer<'_> {
     /// Writes the call that made `root`, even if it has a label.
     fn write(&self, f: &mut Formatter<'_>, root: &Node) -> fmt::Result {
-        if let Placement::Element(element) = root.placement {
+        if let Placement::Element(element) = root.untagged().placement {
             return f.write_str(element.name());
         }
         let mut open = vec![(root, open_call(f, root)?, 0)];

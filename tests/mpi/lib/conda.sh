@@ -3,7 +3,7 @@
 
 install_conda_libraries() {
   local family=$1 prefix=$2/prefix soname
-  install_from_conda "netcdf-fortran=4.6.2=mpi_$family*" "hdf5=2.2=mpi_$family*" "$2"
+  install_from_conda "netcdf-fortran=4.6=mpi_$family*" "hdf5=2.2=mpi_$family*" "$2"
   # These libraries' run path would prefer conda-forge's MPI to the one under test.
   rm "$prefix"/lib/libmpi* "$prefix"/include/mpi*
   # PnetCDF asks for these, and calls nothing in them.

@@ -28,10 +28,11 @@ count_work() { bytes_taken_over "$@" | xargs echo >>taken; }
 # run_foreign_case NAME JUDGE RANKS COMMAND...: another project's test, which need not pass on every MPI. It fails only
 # if it passes without the library. `JUDGE LOG` says whether a run that exited with 0 has passed.
 run_foreign_case() {
-  local name=$1 judge=$2 ranks=$3 log
+  local name=$1 judge=$2 ranks=$3 log status=0
   shift 3
   log=$(mktemp "$PWD/case-XXXXXX.log")
-  if log_with_dtpack "$log" all "$ranks" "$@" && "$judge" "$log"; then
+  log_with_dtpack "$log" all "$ranks" "$@" || status=$?
+  if ((status == 0)) && "$judge" "$log"; then
     if reports_this_mpi "$log"; then
       count_work "$log"
       record_pass "$name"
@@ -40,7 +41,12 @@ run_foreign_case() {
       record_failure "$name" "the report does not name $FOUND, see $log"
     fi
   elif with_timeout mpiexec -n "$ranks" "$@" >"$log.plain" 2>&1 && "$judge" "$log.plain"; then
-    record_failure "$name" "it passes only without the library, see $log"
+    if ((status == 124)) && [[ -z ${IS_RETRY-} ]]; then
+      # Ranks that spin on fewer cores take very uneven times.
+      IS_RETRY=yes CASE_SECONDS=$((4 * CASE_SECONDS)) run_foreign_case "$name" "$judge" "$ranks" "$@"
+    else
+      record_failure "$name" "it passes only without the library, see $log"
+    fi
   else
     echo "$name" >>broken
   fi

@@ -92,7 +92,7 @@ in_own_folder() {
 run_suite_folders() {
   local folder CASE_SECONDS=$SUITE_SECONDS
   use_suite "$@"
-  for folder in "${@:2}"; do suite_cases "$folder"; done >cases.txt
+  for folder in "${@:2}"; do suite_cases "$folder"; done | grep -E "${DTPACK_MPI_ONLY-}" >cases.txt
   run_suite_cases <cases.txt
 }
 

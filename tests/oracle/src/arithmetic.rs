@@ -44,11 +44,17 @@ pub(crate) fn write(value: u128, bytes: &mut [u8]) {
 }
 
 pub(crate) fn read_real<F: Float>(bytes: &[u8]) -> F {
-    F::from_bits(read(&bytes[..F::BITS / 8]))
+    F::from_bits(in_memory_order::<F>(read(&bytes[..F::BITS / 8])))
 }
 
 pub(crate) fn write_real<F: Float>(value: F, bytes: &mut [u8]) {
-    write(value.to_bits(), &mut bytes[..F::BITS / 8]);
+    write(in_memory_order::<F>(value.to_bits()), &mut bytes[..F::BITS / 8]);
+}
+
+/// The larger half of a double-double comes first in either byte order.
+fn in_memory_order<F: Float>(bits: u128) -> u128 {
+    let is_swapped = cfg!(target_endian = "big") && F::PRECISION == ppc::DoubleDouble::PRECISION;
+    if is_swapped { bits.rotate_left(64) } else { bits }
 }
 
 pub(crate) fn format_of(element: Element, abi: &Abi) -> Option<FloatFormat> {
@@ -57,6 +63,7 @@ pub(crate) fn format_of(element: Element, abi: &Abi) -> Option<FloatFormat> {
         Element::Bf16 => FloatFormat::Bfloat16,
         Element::F32 => FloatFormat::Binary32,
         Element::F64 => FloatFormat::Binary64,
+        Element::F128 => FloatFormat::Binary128,
         Element::LongDouble => abi.long_double_format(),
         _ => return None,
     })
@@ -65,6 +72,8 @@ pub(crate) fn format_of(element: Element, abi: &Abi) -> Option<FloatFormat> {
 /// The integers and reals in an entry: two for a pair or a complex number.
 pub fn numbers_of(entry: Entry, abi: &Abi) -> Vec<Entry> {
     let element = match entry.element {
+        Element::C32 => Element::F16,
+        Element::C256 => Element::F128,
         Element::C64 => Element::F32,
         Element::C128 => Element::F64,
         Element::ComplexLongDouble => Element::LongDouble,
@@ -74,7 +83,15 @@ pub fn numbers_of(entry: Entry, abi: &Abi) -> Vec<Entry> {
 }
 
 fn is_complex(element: Element) -> bool {
-    matches!(element, Element::C64 | Element::C128 | Element::ComplexLongDouble)
+    matches!(
+        element,
+        Element::C32 | Element::C64 | Element::C128 | Element::C256 | Element::ComplexLongDouble
+    )
+}
+
+pub(crate) fn is_logical(element: Element) -> bool {
+    use Element::*;
+    matches!(element, Bool | Logical1 | Logical2 | Logical4 | Logical8 | Logical16)
 }
 
 /// Whether `op` is defined on `element`.
@@ -83,10 +100,10 @@ pub fn applies(op: Op, element: Element, abi: &Abi) -> bool {
     match op {
         _ if is_complex(element) => matches!(op, Op::Sum | Op::Prod),
         Op::MinLoc | Op::MaxLoc => numbers.len() == 2,
-        Op::Sum | Op::Prod | Op::Min | Op::Max => element != Element::Bool,
+        Op::Sum | Op::Prod | Op::Min | Op::Max => !is_logical(element),
         _ if format_of(numbers[0].element, abi).is_some() => false,
         Op::LogicalAnd | Op::LogicalOr | Op::LogicalXor => true,
-        _ => element != Element::Bool,
+        _ => !is_logical(element),
     }
 }
 
@@ -111,10 +128,20 @@ fn assign(element: Element, abi: &Abi, source: &[u8], target: &mut [u8]) {
     target[..size].copy_from_slice(&source[..size]);
 }
 
+/// MINLOC or MAXLOC on one value and its index.
+pub(crate) fn locate(op: Op, elements: [Element; 2], abi: &Abi, source: [&[u8]; 2], target: [&mut [u8]; 2]) {
+    use std::cmp::Ordering::{Equal, Greater, Less};
+    let [values, indices] = [0, 1].map(|half| compare(elements[half], abi, source[half], target[half]));
+    let better = if op == Op::MinLoc { Less } else { Greater };
+    if values == Some(better) || (values == Some(Equal) && matches!(indices, Some(Less | Equal))) {
+        (0..2).for_each(|half| assign(elements[half], abi, source[half], target[half]));
+    }
+}
+
 /// `target = op(source, target)` on one packed element.
 pub fn combine(op: Op, element: Element, abi: &Abi, source: &[u8], target: &mut [u8]) {
-    use std::cmp::Ordering::{Equal, Greater, Less};
-    let better = Some(if matches!(op, Op::Min | Op::MinLoc) { Less } else { Greater });
+    use std::cmp::Ordering::{Greater, Less};
+    let better = Some(if op == Op::Min { Less } else { Greater });
     if let [first, second] = numbers_of(Entry { element, offset: 0 }, abi)[..] {
         let (source, source_2) = source.split_at(abi.size_of(first.element));
         let (target, target_2) = target.split_at_mut(source.len());
@@ -125,12 +152,7 @@ pub fn combine(op: Op, element: Element, abi: &Abi, source: &[u8], target: &mut 
                 write_real(imaginary, target_2);
             });
         } else if matches!(op, Op::MinLoc | Op::MaxLoc) {
-            let order = compare(first.element, abi, target, source);
-            let has_lower_index = compare(Element::I32, abi, target_2, source_2) == Some(Less);
-            if order.is_some() && order != better && !(order == Some(Equal) && has_lower_index) {
-                assign(first.element, abi, source, target);
-                target_2.copy_from_slice(source_2);
-            }
+            locate(op, [first.element, second.element], abi, [source, source_2], [target, target_2]);
         } else {
             combine(op, first.element, abi, source, target);
             combine(op, second.element, abi, source_2, target_2);

@@ -4,17 +4,17 @@ use dtpack::{Abi, Element, FloatFormat};
 use rustc_apfloat::ieee::{Double, Quad, X87DoubleExtended};
 use rustc_apfloat::{Float, FloatConvert};
 
-use crate::arithmetic::{read, read_real, sign_extend, write, write_real};
+use crate::arithmetic::{is_logical, read, read_real, sign_extend, write, write_real};
 
 /// The MPI standard's size for an integer or a real.
 pub fn size_of(element: Element) -> usize {
     use Element::*;
     match element {
-        Byte | Bool | Char | SChar | UChar | I8 | U8 => 1,
-        WChar | I16 | U16 | F16 | Bf16 => 2,
-        I32 | U32 | Long | ULong | F32 => 4,
-        I64 | U64 | Isize | Usize | F64 => 8,
-        I128 | U128 | LongDouble => 16,
+        Byte | Bool | Char | SChar | UChar | I8 | U8 | Logical1 | Packed => 1,
+        WChar | I16 | U16 | F16 | Bf16 | Logical2 => 2,
+        I32 | U32 | Long | ULong | F32 | Logical4 => 4,
+        I64 | U64 | Isize | Usize | F64 | Logical8 => 8,
+        I128 | U128 | LongDouble | F128 | Logical16 => 16,
         _ => panic!("{element} is not one number"),
     }
 }
@@ -72,7 +72,7 @@ pub fn decode(element: Element, abi: &Abi, external: &[u8]) -> Option<Vec<u8>> {
                 write_real(convert::<Quad, Double>((quad - convert(high)?).value)?, &mut native[8..]);
             }
         }
-        (Element::Bool, _) => write((bits != 0).into(), &mut native),
+        _ if is_logical(element) => write((bits != 0).into(), &mut native),
         _ => write(resize(bits, element, external.len(), native.len())?, &mut native),
     }
     Some(native)

@@ -118,6 +118,7 @@ fn effort(case: &Case) -> u64 {
                 (vec![blocks.iter().sum()], children.into_iter().fold(1, u64::max))
             }
             Subarray { sizes, child, .. } | Darray { sizes, child, .. } => (sizes, child),
+            _ => panic!("count the entries of the new constructor"),
         };
         let (_, lb, extent, true_lb, true_extent) = bounds_of(&spec.build(case.dialect).unwrap());
         let pages = [lb, extent, true_lb, true_extent].map(|bytes| bytes.unsigned_abs() >> 12);

@@ -4,6 +4,8 @@
 //! [`Typemap`], and the functions in [`check`] panic where the two disagree. A [`Case`] is a random `Spec`
 //! with a count, drawn from a fuzzer's bytes or by [`for_all`].
 
+#![allow(clippy::missing_errors_doc, reason = "only this workspace uses it")]
+
 pub mod arithmetic;
 pub mod check;
 mod external32;

@@ -36,18 +36,20 @@ pub struct Run {
 
 /// The two members of a pair as C lays them out, or any other element by itself.
 pub fn scalars_of(Entry { element, offset }: Entry, abi: &Abi) -> impl Iterator<Item = Entry> + use<> {
-    let value = match element {
-        Element::ShortInt => Element::I16,
-        Element::IntInt => Element::I32,
-        Element::LongInt => Element::Long,
-        Element::FloatInt => Element::F32,
-        Element::DoubleInt => Element::F64,
-        Element::LongDoubleInt => Element::LongDouble,
-        _ => element,
+    let (value, index) = match element {
+        Element::ShortInt => (Element::I16, Element::I32),
+        Element::IntInt => (Element::I32, Element::I32),
+        Element::LongInt => (Element::Long, Element::I32),
+        Element::FloatInt => (Element::F32, Element::I32),
+        Element::DoubleInt => (Element::F64, Element::I32),
+        Element::LongDoubleInt => (Element::LongDouble, Element::I32),
+        Element::FloatFloat => (Element::F32, Element::F32),
+        Element::DoubleDouble => (Element::F64, Element::F64),
+        _ => (element, element),
     };
     let index = (value != element).then(|| Entry {
-        element: Element::I32,
-        offset: offset + abi.size_of(value).next_multiple_of(abi.align_of(Element::I32)) as i64,
+        element: index,
+        offset: offset + abi.size_of(value).next_multiple_of(abi.align_of(index)) as i64,
     });
     std::iter::once(Entry { element: value, offset }).chain(index)
 }
@@ -125,6 +127,7 @@ impl Typemap {
                     owner(i, sizes[d], distributions[d], grid[d]) == coordinate
                 });
             }
+            _ => panic!("give the typemap of the new constructor"),
         }
         map
     }

@@ -1,13 +1,15 @@
 //! Reductions and external32, through every entry point at every instruction-set level.
 
+use std::collections::HashSet;
+use std::convert::Infallible;
 use std::fmt;
 use std::ops::Range;
 
-use dtpack::{Abi, ByteOrder, Datatype, Direction, Error, Items, Op};
+use dtpack::{Abi, ByteOrder, Constructor, Datatype, Direction, Error, Items, Op};
 
 use super::Variant;
-use crate::arithmetic::{applies, combine, draw_number, is_nan, numbers_of};
-use crate::{Case, Entry, Typemap, external32, scalars_of};
+use crate::arithmetic::{applies, combine, draw_number, is_logical, is_nan, locate, numbers_of};
+use crate::{Case, Entry, Spec, Typemap, external32, scalars_of};
 
 /// Moves the piece of the stream at an offset.
 type MovePiece<'a> = dyn FnMut(usize, &mut [u8]) -> Result<usize, Error> + 'a;
@@ -298,18 +300,77 @@ fn reduced(map: &Typemap, op: Op, direction: Direction, mut buffers: Buffers) ->
     Expected { target: Some(std::mem::take(buffers.target(direction))), nans }
 }
 
+/// Whether all data lies in structs of the same two single numbers.
+fn is_struct_pairs(case: &Case) -> bool {
+    let number = |spec: &Spec| match *spec.call() {
+        Constructor::Basic(element) => Some(element).filter(|&element| {
+            !is_logical(element) && numbers_of(Entry { element, offset: 0 }, case.dialect.abi).len() == 1
+        }),
+        _ => None,
+    };
+    // Each kind of pair that occurs, and `None` for an element outside any.
+    let Ok(kinds) = case.spec.try_fold(|spec, call: Constructor<HashSet<_>>| {
+        let mut kinds = HashSet::new();
+        match (spec.call(), call) {
+            _ if spec.build(case.dialect).unwrap().size() == 0 => {}
+            (Constructor::Basic(_), _) => kinds.extend([None]),
+            (Constructor::Struct { blocks, children, .. }, _)
+                if blocks == &[1, 1] && children.iter().all(|child| number(child).is_some()) =>
+            {
+                kinds.extend([number(&children[0]).zip(number(&children[1]))]);
+            }
+            (_, Constructor::Struct { blocks, children, .. }) => {
+                kinds.extend(
+                    blocks.iter().zip(children).filter(|(block, _)| **block > 0).flat_map(|(_, kinds)| kinds),
+                );
+            }
+            (_, call) => drop(call.map(|child| kinds.extend(child))),
+        }
+        Ok::<_, Infallible>(kinds)
+    });
+    kinds.len() == 1 && !kinds.contains(&None)
+}
+
+/// MINLOC or MAXLOC, where each two entries are a value and its index.
+fn located(map: &Typemap, op: Op, direction: Direction, mut buffers: Buffers) -> Expected {
+    let mut next = 0;
+    for pair in map.entries.as_chunks::<2>().0 {
+        let typed = pair.map(|entry| buffers.place(entry, map.abi));
+        let packed = typed.clone().map(|place| {
+            next += place.len();
+            next - place.len()..next
+        });
+        let mut sides = [(&mut buffers.typed, typed), (&mut buffers.packed, packed)];
+        if direction == Direction::Unpack {
+            sides.reverse();
+        }
+        let [source, mut value] =
+            sides.each_ref().map(|(bytes, places)| places.clone().map(|place| bytes[place].to_vec()));
+        let (source, halves) =
+            (source.each_ref().map(Vec::as_slice), value.each_mut().map(Vec::as_mut_slice));
+        locate(op, pair.map(|entry| entry.element), map.abi, source, halves);
+        let [_, (bytes, places)] = sides;
+        places.into_iter().zip(value).for_each(|(place, half)| bytes[place].copy_from_slice(&half));
+    }
+    Expected { target: Some(std::mem::take(buffers.target(direction))), nans: Vec::new() }
+}
+
 /// Packing and unpacking with `op`, or the refusal to.
 pub fn reduction_with(case: &Case, op: Op) {
     let map = case.typemap();
     let before = Buffers::draw(&map, &mut case.rng());
-    let supported = has_native_order(map.abi) && case.datatype().elements().all(|e| applies(op, e, map.abi));
+    let in_structs = matches!(op, Op::MinLoc | Op::MaxLoc) && is_struct_pairs(case);
+    let supported = has_native_order(map.abi)
+        && (in_structs || case.datatype().elements().all(|e| applies(op, e, map.abi)));
+    let boundaries = Vec::from_iter(map.boundaries().into_iter().step_by(if in_structs { 2 } else { 1 }));
     assert_eq!(case.datatype().supports(op), supported, "{op}");
     for direction in [Direction::Pack, Direction::Unpack] {
         let expected = match supported {
+            true if in_structs => located(&map, op, direction, before.copy()),
             true => reduced(&map, op, direction, before.copy()),
             false => Expected { target: None, nans: Vec::new() },
         };
-        compare(case, |items| items.reduce(op), direction, &before, &map.boundaries(), &expected);
+        compare(case, |items| items.reduce(op), direction, &before, &boundaries, &expected);
     }
 }
 

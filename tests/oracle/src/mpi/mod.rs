@@ -73,6 +73,7 @@ fn request(call: Constructor<i64>) -> String {
             let lists = [sizes, kinds, lengths, grid].map(list).join(" ");
             format!("darray {} {lists} {rank} {child}", fortran(order))
         }
+        _ => panic!("give the line of the new constructor"),
     };
     line + "\n"
 }
