@@ -1,5 +1,7 @@
 //! Whether items name a byte twice, and copies between two layouts in one buffer.
 
+use std::mem::MaybeUninit;
+
 use bytemuck::Pod;
 
 use super::Items;
@@ -9,6 +11,9 @@ use crate::{Direction, Result};
 
 /// So many segments are compared first. A short description can name one byte very often, so the rest follow in steps.
 const FIRST_SEGMENTS: usize = 4096;
+
+/// A stream up to this length goes through the stack whole, which is quicker than a proof.
+const SHORT_STREAM: usize = 8 << 10;
 
 /// The strides that are tried as proof that two layouts are apart.
 const MOST_STRIDES: usize = 8;
@@ -67,14 +72,23 @@ impl Items<'_> {
     pub fn copy_within<T: Pod>(&self, to: &Items, buffer: &mut [T]) -> Result<usize> {
         self.check_inside(buffer)?;
         to.check_inside(buffer)?;
-        if self.is_apart_from(to) {
+        if self.packed_size()? <= SHORT_STREAM {
+            let mut stage = [MaybeUninit::uninit(); SHORT_STREAM];
+            return to.unpack_all_of(self.pack_uninit(buffer, &mut stage)?, buffer);
+        } else if self.is_apart_from(to) {
             let base = buffer.as_mut_ptr().cast();
             // SAFETY: both sets of items lie in the buffer, where any bytes are valid, and they share none.
             return unsafe { self.copy_raw(base, to, base) };
         }
-        let packed = self.pack_to_vec(buffer)?;
-        to.check_ends_whole(packed.len())?;
-        to.unpack_at(&packed, 0, buffer)
+        to.unpack_all_of(&self.pack_to_vec(buffer)?, buffer)
+    }
+
+    #[inline]
+    fn unpack_all_of<T: Pod>(&self, packed: &[u8], buffer: &mut [T]) -> Result<usize> {
+        if self.whole_elements {
+            self.check_ends_whole(packed.len())?;
+        }
+        self.unpack_at(packed, 0, buffer)
     }
 
     /// Two layouts are apart if their bytes are, or if their remainders by some stride are.

@@ -41,6 +41,19 @@ fn comparison(number: Scalar) -> (Compare, usize) {
     (function, number.size())
 }
 
+/// Spares the commonest numbers a call. The contract is that of `copy_nonoverlapping`.
+#[inline(always)]
+unsafe fn copy(source: *const u8, target: *mut u8, bytes: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match bytes {
+            4 => u32::load(source).store(target),
+            8 => u64::load(source).store(target),
+            _ => target.copy_from_nonoverlapping(source, bytes),
+        }
+    }
+}
+
 /// Keeps in `target` the pair of each two whose value is `better`.
 ///
 /// # Safety
@@ -62,8 +75,8 @@ pub(crate) unsafe fn locate(
                 order => order == Some(better),
             };
             if wins {
-                old.copy_from_nonoverlapping(new, value_bytes);
-                old.add(index).copy_from_nonoverlapping(new.add(index), index_bytes);
+                copy(new, old, value_bytes);
+                copy(new.add(index), old.add(index), index_bytes);
             }
         }
     }
