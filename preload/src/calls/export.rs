@@ -144,6 +144,11 @@ macro_rules! counted_calls {
                 #[allow(dead_code, reason = "only some calls have places")]
                 type Place = isize;
                 form!($name "_c" ($($argument: $type),*), $real, $straight, $work, before_profiler: false, missing: |name| {
+                    if has_narrow_counts() {
+                        let mut stack = StackedArguments::default();
+                        $(stack.push($argument);)*
+                        return NARROW[name]($({ let _ = $argument; stack.next() }),*);
+                    }
                     let narrowed = || {
                         let blocks = blocks_of($collective)?;
                         $(let $argument = &mut $argument.keep(blocks).ok_or(host().abi.bad_argument)?;)*

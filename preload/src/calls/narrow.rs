@@ -9,6 +9,39 @@ use smallvec::SmallVec;
 
 use crate::words::{Array, Handle};
 
+/// Open MPI's `MPI_Count` is a `long`, so on i686 a program gives a `_c` call the arguments of the older form.
+#[inline(always)]
+pub fn has_narrow_counts() -> bool {
+    cfg!(target_arch = "x86") && std::ptr::eq(crate::host::host().abi, &crate::abi::OPEN_MPI)
+}
+
+/// Arguments as they lie on i686's stack, side by side, to be read again as other types.
+#[derive(Default)]
+pub struct StackedArguments {
+    bytes: SmallVec<u8, 96>,
+    read: usize,
+}
+
+impl StackedArguments {
+    /// # Safety
+    /// `T` must have no padding.
+    pub unsafe fn push<T>(&mut self, argument: T) {
+        // SAFETY: the caller's promise.
+        self.bytes.extend(unsafe {
+            std::slice::from_raw_parts((&raw const argument).cast::<u8>(), size_of::<T>())
+        });
+    }
+
+    /// # Safety
+    /// The next bytes must be a `T`.
+    pub unsafe fn next<T>(&mut self) -> T {
+        let start = self.read;
+        self.read += size_of::<T>();
+        // SAFETY: the caller's promise.
+        unsafe { self.bytes[start..self.read].as_ptr().cast::<T>().read_unaligned() }
+    }
+}
+
 /// A count or a displacement of the call's form.
 #[derive(Clone, Copy)]
 #[repr(transparent)]

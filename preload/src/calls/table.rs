@@ -11,7 +11,7 @@ use super::collective::Side;
 use super::completion::{Completed, FREES, KEEPS, WAITS};
 use super::export::{Next, PUBLIC, SHIFTED, around, code, counted_calls, form, request_calls};
 use super::group::{Collective, Pattern};
-use super::narrow::{List, Narrow, Number, Position};
+use super::narrow::{List, Narrow, Number, Position, StackedArguments, has_narrow_counts};
 use super::pack::{self, Packed};
 use super::point::{Message, Start};
 use super::{Mpi, goes_straight, orphans, packs_straight, requests, standard};
