@@ -31,6 +31,7 @@ need_netcdf() {
     need_packages gfortran
     need_conda_libraries
     NETCDF=$CONDA_LIBRARIES FORTRAN_COMPILER=gfortran
+    [[ ! -x $NETCDF/bin/gfortran ]] || FORTRAN_COMPILER=$NETCDF/bin/gfortran
     return
   fi
   need_packages {gfortran,g++}-s390x-linux-gnu cmake m4
