@@ -2,14 +2,10 @@
 # Builds libyaksa and libdtpack_preload, and installs them under $DESTDIR$PREFIX. See docs/mpi.md.
 set -euo pipefail
 
-usage() { echo "usage: [DESTDIR=DIR] $0 [--cuda] [--target TRIPLE] PREFIX"; }
+usage() { echo "usage: [DESTDIR=DIR] $0 [--target TRIPLE] PREFIX"; }
 
 repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-cargo=(cargo) features=''
-if [[ ${1-} == --cuda ]]; then
-  features=dtpack-capi/cuda
-  shift
-fi
+cargo=(cargo)
 case ${1-} in
   -h | --help)
     usage
@@ -33,7 +29,7 @@ root=${DESTDIR-}$prefix
 
 # Cargo's report says where the output went, whatever its settings.
 report=$("${cargo[@]}" build --release --locked --manifest-path "$repository/Cargo.toml" \
-  --package dtpack-capi --package dtpack-preload --features "$features" --message-format json-render-diagnostics)
+  --package dtpack-capi --package dtpack-preload --message-format json-render-diagnostics)
 built() { tr '"' '\n' <<<"$report" | sed -n "/\/lib${2-yaksa}\.$1\$/p"; }
 archive=$(built a)
 if [[ $(built so) ]]; then

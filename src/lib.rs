@@ -20,7 +20,6 @@
 //! | Move several items, pieces or raw memory; reduce, copy, convert to external32, list segments | [`Items`] |
 //! | Stream to a file or socket | [`Packer`], [`Unpacker`] |
 //! | Move Rust structs and `ndarray` views | [`Pack`], [`Records`], [`Append`] |
-//! | Write a back end for another processor | [`offload`] |
 //! | Work out another machine's layouts | [`Abi`], [`Dialect`] |
 
 mod abi;
@@ -48,5 +47,5 @@ pub use kernel::element::Op;
 pub use kernel::{Direction, Isa};
 pub use plan::{Explanation, Strategy};
 pub use record::{Append, FieldVisitor, Fields, Pack, Receivable, Record, Records, Selection};
-pub use transfer::{Items, Packer, Segments, Unpacker, offload};
+pub use transfer::{Items, Packer, Segments, Unpacker};
 pub use tree::{BoundsPolicy, Constructor, Dialect, Distribution, MAX_DEPTH, Order, ParseError};

@@ -124,10 +124,8 @@ typedef void *yaksa_info_t;
 int yaksa_info_create(yaksa_info_t *info);
 int yaksa_info_free(yaksa_info_t info);
 
-/* A library that was built for CUDA asks the driver where each buffer is, unless yaksa_gpu_driver is "nogpu" for
- * that transfer or for yaksa_init. A transfer is refused if its info points to any other GPU memory: by
- * yaksa_gpu_driver, yaksa_mapped_device or yaksa_{cuda,hip,ze}_{inbuf,outbuf}_ptr_attr. Every other key but
- * dtpack.h's is accepted and ignored. */
+/* A transfer is refused if its info points to GPU memory: by yaksa_gpu_driver, yaksa_mapped_device or
+ * yaksa_{cuda,hip,ze}_{inbuf,outbuf}_ptr_attr. Every other key but dtpack.h's is accepted and ignored. */
 int yaksa_info_keyval_append(yaksa_info_t info, const char *key, const void *value, unsigned int length);
 
 /* ---- Starting and stopping. Calls nest, and the last yaksa_finalize frees all types. ---- */
@@ -186,8 +184,7 @@ int yaksa_pack(const void *typed, uintptr_t count, yaksa_type_t type, uintptr_t 
 int yaksa_unpack(const void *packed, uintptr_t length, void *typed, uintptr_t count, yaksa_type_t type,
                  uintptr_t offset, uintptr_t *moved, yaksa_info_t info, yaksa_op_t op);
 
-/* These set moved at once. The request is YAKSA_REQUEST__NULL if the transfer is complete, as one in host memory
- * always is. Any other request is freed by the test that finds it complete, or by the wait. */
+/* These finish before they return, so the request is always YAKSA_REQUEST__NULL. */
 
 typedef uint64_t yaksa_request_t;
 
@@ -202,8 +199,7 @@ int yaksa_iunpack(const void *packed, uintptr_t length, void *typed, uintptr_t c
 int yaksa_request_test(yaksa_request_t request, int *completed);
 int yaksa_request_wait(yaksa_request_t request);
 
-/* stream points to a cudaStream_t, on which the transfer takes its turn. If it is null, these are yaksa_pack and
- * yaksa_unpack. Without CUDA it must be null. */
+/* GPUs are not supported, so stream must be null. */
 
 int yaksa_pack_stream(const void *typed, uintptr_t count, yaksa_type_t type, uintptr_t offset, void *packed,
                       uintptr_t limit, uintptr_t *moved, yaksa_info_t info, yaksa_op_t op, void *stream);

@@ -29,11 +29,6 @@ pub unsafe extern "C" fn dtpack_copy(
         if source_count != 0 && source_type.size() != 0 {
             check_base(source, source_type)?;
             check_base(target, target_type)?;
-            #[cfg(feature = "cuda")]
-            if info.may_need_cuda()? {
-                crate::cuda::require_host(source.cast(), source_type)?;
-                crate::cuda::require_host(target.cast(), target_type)?;
-            }
         }
         // SAFETY: the C contract is what this asks for.
         moved.set(unsafe { from.copy_raw(source.cast(), &to, target.cast()) }?)

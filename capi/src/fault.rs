@@ -24,10 +24,6 @@ pub(crate) enum Fault {
     #[error(transparent)]
     Engine(#[from] dtpack::Error),
 
-    #[cfg(feature = "cuda")]
-    #[error(transparent)]
-    Cuda(dtpack_cuda::Error),
-
     #[error("the library is not initialised")]
     Uninitialised,
 
@@ -70,22 +66,8 @@ impl Fault {
         match self {
             Self::NoHandle | Self::Engine(dtpack::Error::OutOfMemory { .. }) => OUT_OF_MEM,
             Self::Unsupported(_) | Self::Engine(dtpack::Error::Unsupported { .. }) => NOT_SUPPORTED,
-            #[cfg(feature = "cuda")]
-            Self::Cuda(dtpack_cuda::Error::Driver { code: CUDA_OUT_OF_MEMORY, .. }) => OUT_OF_MEM,
-            #[cfg(feature = "cuda")]
-            Self::Cuda(dtpack_cuda::Error::Unsupported(_) | dtpack_cuda::Error::MixedMemory) => NOT_SUPPORTED,
             _ => INTERNAL,
         }
-    }
-}
-
-#[cfg(feature = "cuda")]
-const CUDA_OUT_OF_MEMORY: c_int = 2;
-
-#[cfg(feature = "cuda")]
-impl From<dtpack_cuda::Error> for Fault {
-    fn from(error: dtpack_cuda::Error) -> Self {
-        if let dtpack_cuda::Error::Engine(error) = error { Self::Engine(error) } else { Self::Cuda(error) }
     }
 }
 

@@ -1,4 +1,4 @@
-//! What an info's values say about GPU memory.
+//! What an info's values say about GPU memory. The library links no GPU runtime, so it knows nothing else.
 
 use std::ffi::c_int;
 
@@ -17,8 +17,8 @@ fn int(value: &[u8], offset: usize) -> Outcome<c_int> {
 }
 
 /// Of `yaksa_gpu_driver`, a string.
-pub fn driver_name(value: &[u8]) -> &[u8] {
-    value.split(|&byte| byte == 0).next().unwrap_or_default()
+pub fn names_driver(value: &[u8]) -> bool {
+    value.split(|&byte| byte == 0).next() != Some(b"nogpu")
 }
 
 /// Of `yaksa_mapped_device`, an `int`.

@@ -2,32 +2,29 @@
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::slice;
-use std::sync::atomic::AtomicU16;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU8};
 
 use crate::arguments::Out;
 use crate::fault::{Fault, Outcome, status};
 use crate::gpu;
 use crate::table::Table;
 
-/// What an info's keys have said. All of it fits one number, so that the quick path tests it at once.
+/// What an info's keys have said. All of it fits one byte, so that the quick path tests it at once.
 #[derive(Clone, Copy)]
-struct Settings(u16);
+struct Settings(u8);
 
 impl Settings {
-    const CHECK_ALIGNMENT: u16 = 1 << 0;
-    const ALLOW_MISALIGNED: u16 = 1 << 1;
-    const GPU_DRIVER: u16 = 1 << 2;
-    const MAPPED_DEVICE: u16 = 1 << 3;
-    const INPUT_ON_GPU: u16 = 1 << 4;
-    const INPUT_ON_HOST: u16 = 1 << 5;
-    const OUTPUT_ON_GPU: u16 = 1 << 6;
-    const OUTPUT_ON_HOST: u16 = 1 << 7;
-    const NO_GPU: u16 = 1 << 8;
-    /// A key has spoken of HIP or of Level Zero.
-    const OTHER_RUNTIME: u16 = 1 << 9;
+    const CHECK_ALIGNMENT: u8 = 1 << 0;
+    const ALLOW_MISALIGNED: u8 = 1 << 1;
+    const GPU_DRIVER: u8 = 1 << 2;
+    const MAPPED_DEVICE: u8 = 1 << 3;
+    const INPUT_ON_GPU: u8 = 1 << 4;
+    const INPUT_ON_HOST: u8 = 1 << 5;
+    const OUTPUT_ON_GPU: u8 = 1 << 6;
+    const OUTPUT_ON_HOST: u8 = 1 << 7;
 
-    fn has_any(self, flags: u16) -> bool {
+    fn has_any(self, flags: u8) -> bool {
         self.0 & flags != 0
     }
 
@@ -36,7 +33,7 @@ impl Settings {
             .then(|| self.has_any(Self::CHECK_ALIGNMENT))
     }
 
-    /// Only the named driver could tell of a buffer that the info does not describe.
+    /// Yaksa would ask the named driver about a buffer that the info does not describe, which we cannot.
     fn may_mean_gpu_memory(self) -> bool {
         let both_on_host = self.has_any(Self::INPUT_ON_HOST) && self.has_any(Self::OUTPUT_ON_HOST);
         self.has_any(Self::INPUT_ON_GPU | Self::OUTPUT_ON_GPU | Self::MAPPED_DEVICE)
@@ -44,18 +41,12 @@ impl Settings {
     }
 
     /// The flags that a key turns on and off. It reads only the values of keys that it knows.
-    fn change<'a>(key: &[u8], value: impl FnOnce() -> &'a [u8]) -> Outcome<(u16, u16)> {
+    fn change<'a>(key: &[u8], value: impl FnOnce() -> &'a [u8]) -> Outcome<(u8, u8)> {
         let input = (Self::INPUT_ON_HOST, Self::INPUT_ON_GPU);
         let output = (Self::OUTPUT_ON_HOST, Self::OUTPUT_ON_GPU);
         let (answer, (yes, no)) = match key {
             b"dtpack_check_alignment" => (switch(value())?, (Self::CHECK_ALIGNMENT, Self::ALLOW_MISALIGNED)),
-            b"yaksa_gpu_driver" => {
-                return Ok(match gpu::driver_name(value()) {
-                    b"nogpu" => (Self::NO_GPU, Self::GPU_DRIVER),
-                    b"cuda" => (Self::GPU_DRIVER, Self::NO_GPU),
-                    _ => (Self::GPU_DRIVER | Self::OTHER_RUNTIME, Self::NO_GPU),
-                });
-            }
+            b"yaksa_gpu_driver" => (gpu::names_driver(value()), (Self::GPU_DRIVER, 0)),
             b"yaksa_mapped_device" => (gpu::names_device(value())?, (Self::MAPPED_DEVICE, 0)),
             b"yaksa_cuda_inbuf_ptr_attr" => (gpu::cuda_on_host(value())?, input),
             b"yaksa_cuda_outbuf_ptr_attr" => (gpu::cuda_on_host(value())?, output),
@@ -65,22 +56,15 @@ impl Settings {
             b"yaksa_ze_outbuf_ptr_attr" => (gpu::ze_on_host(value())?, output),
             _ => return Ok((0, 0)),
         };
-        let is_foreign = key.starts_with(b"yaksa_hip") || key.starts_with(b"yaksa_ze");
-        let runtime = if is_foreign { Self::OTHER_RUNTIME } else { 0 };
-        Ok(if answer { (yes | runtime, no) } else { (no | runtime, yes) })
+        Ok(if answer { (yes, no) } else { (no, yes) })
     }
 }
 
 /// No key needs more bytes of its value than this.
 const LONGEST_READ: usize = 32;
 
-static INFOS: Table<AtomicU16, { usize::BITS / 2 }> = Table::new();
-
-/// What every transfer must do unless its info says otherwise.
-static DUTIES: AtomicU16 = AtomicU16::new(0);
-const CHECK_ALIGNMENT: u16 = Settings::CHECK_ALIGNMENT;
-/// It shares its bit with the setting that lifts it.
-const ASK_CUDA: u16 = Settings::NO_GPU;
+static INFOS: Table<AtomicU8, { usize::BITS / 2 }> = Table::new();
+static CHECKS_BY_DEFAULT: AtomicBool = AtomicBool::new(false);
 
 /// `yaksa_info_t`. C sees a pointer, but it holds a handle, so that a stale one can be recognised.
 #[repr(transparent)]
@@ -97,7 +81,7 @@ impl Info {
     }
 
     #[inline(always)]
-    fn flags(self) -> Outcome<&'static AtomicU16> {
+    fn flags(self) -> Outcome<&'static AtomicU8> {
         // SAFETY: by the C contract the handle outlives the call, and no caller keeps the result longer.
         unsafe { INFOS.get(self.handle()) }.ok_or_else(|| self.stale())
     }
@@ -116,55 +100,25 @@ impl Info {
     /// Whether a transfer has nothing to check. It is `false` also where the answer would take longer.
     #[inline(always)]
     pub(crate) fn is_plain(self) -> bool {
-        let duties = DUTIES.load(Relaxed);
-        let is_idle = |flags: u16| (flags & !Settings::NO_GPU) | (duties & !flags) == 0;
-        match self.0.is_null() {
-            true => duties == 0,
-            false => {
-                // SAFETY: as for `flags`.
-                unsafe { INFOS.get_near(self.handle()) }.is_some_and(|flags| is_idle(flags.load(Relaxed)))
-            }
-        }
+        // SAFETY: as for `flags`.
+        let is_unset =
+            || unsafe { INFOS.get_near(self.handle()) }.is_some_and(|flags| flags.load(Relaxed) == 0);
+        !CHECKS_BY_DEFAULT.load(Relaxed) && (self.0.is_null() || is_unset())
     }
 
-    #[cfg(feature = "cuda")]
-    pub(crate) fn says_no_gpu(self) -> Outcome<bool> {
-        self.settings().map(|settings| settings.has_any(Settings::NO_GPU) && !settings.may_mean_gpu_memory())
-    }
-
-    /// Whether the driver must be asked where a transfer's buffers are.
-    #[cfg(feature = "cuda")]
-    pub(crate) fn may_need_cuda(self) -> Outcome<bool> {
-        Ok(uses_cuda() && !self.says_no_gpu()?)
-    }
-
-    /// Refuses a transfer that may involve a GPU that is not served, and tells whether any other must check alignment.
+    /// Refuses a transfer that may involve GPU memory, and tells whether any other must check alignment.
     #[inline(always)]
     pub(crate) fn admit_transfer(self) -> Outcome<bool> {
         let settings = self.settings()?;
-        if settings.may_mean_gpu_memory() && (!uses_cuda() || settings.has_any(Settings::OTHER_RUNTIME)) {
+        if settings.may_mean_gpu_memory() {
             return Err(Fault::Unsupported("GPU memory"));
         }
-        Ok(settings.alignment_request().unwrap_or_else(|| DUTIES.load(Relaxed) & CHECK_ALIGNMENT != 0))
+        Ok(settings.alignment_request().unwrap_or_else(|| CHECKS_BY_DEFAULT.load(Relaxed)))
     }
 }
 
-fn set_duty(duty: u16, is_due: bool) {
-    DUTIES.update(Relaxed, Relaxed, |duties| if is_due { duties | duty } else { duties & !duty });
-}
-
 pub(crate) fn check_alignment_by_default(check: bool) {
-    set_duty(CHECK_ALIGNMENT, check);
-}
-
-#[cfg(feature = "cuda")]
-pub(crate) fn use_cuda(is_used: bool) {
-    set_duty(ASK_CUDA, is_used);
-}
-
-#[inline(always)]
-pub(crate) fn uses_cuda() -> bool {
-    cfg!(feature = "cuda") && DUTIES.load(Relaxed) & ASK_CUDA != 0
+    CHECKS_BY_DEFAULT.store(check, Relaxed);
 }
 
 pub(crate) fn shrink() {
@@ -183,7 +137,7 @@ fn switch(value: &[u8]) -> Outcome<bool> {
 pub unsafe extern "C" fn yaksa_info_create(info: Out<Info>) -> c_int {
     status("yaksa_info_create", || {
         let info = info.required("info")?;
-        let handle = INFOS.insert(AtomicU16::new(0)).ok_or(Fault::NoHandle)?;
+        let handle = INFOS.insert(AtomicU8::new(0)).ok_or(Fault::NoHandle)?;
         info.set(Info(std::ptr::without_provenance_mut(handle as usize)))
     })
 }

@@ -22,9 +22,6 @@ mod arguments;
 mod builtin;
 mod constructors;
 mod copy;
-#[cfg(feature = "cuda")]
-mod cuda;
-mod ending;
 mod fault;
 mod flatten;
 mod gpu;
@@ -42,7 +39,6 @@ mod variants;
 pub use arguments::Out;
 pub use constructors::*;
 pub use copy::*;
-pub use ending::{yaksa_request_test, yaksa_request_wait};
 pub use fault::dtpack_last_error;
 pub use flatten::*;
 pub use info::*;

@@ -34,10 +34,6 @@ pub unsafe extern "C" fn yaksa_init(info: Info) -> c_int {
         if let Some(check) = request {
             info::check_alignment_by_default(check);
         }
-        #[cfg(feature = "cuda")]
-        if !info.says_no_gpu()? && dtpack_cuda::has_driver() {
-            info::use_cuda(true);
-        }
         *users += 1;
         Ok(())
     })
@@ -49,11 +45,6 @@ pub unsafe extern "C" fn yaksa_finalize() -> c_int {
         let mut users = USERS.lock().unwrap_or_else(PoisonError::into_inner);
         *users = users.checked_sub(1).ok_or(Fault::Uninitialised)?;
         if *users == 0 {
-            #[cfg(feature = "cuda")]
-            {
-                crate::cuda::free_requests();
-                info::use_cuda(false);
-            }
             types::free_all();
             info::shrink();
         }

@@ -5,7 +5,6 @@ use std::ffi::{c_int, c_void};
 use dtpack::{Datatype, Direction, Items};
 
 use crate::arguments::Out;
-use crate::ending::Ending;
 use crate::fault::{Fault, Outcome, status};
 use crate::info::Info;
 use crate::op::Operation;
@@ -49,11 +48,11 @@ impl Transfer {
     /// # Safety
     /// The buffers must keep the C contract.
     #[inline(always)]
-    pub unsafe fn run_with(self, ending: Ending, moved: Out<usize>, adjust: fn(Items) -> Items) -> Outcome {
+    pub unsafe fn run_with(self, moved: Out<usize>, adjust: fn(Items) -> Items) -> Outcome {
         let (datatype, moved) = (self.datatype.get()?, moved.required("moved")?);
         let items = adjust(self.op.apply_to(items_of(datatype, self.count, self.info)?)?);
         if self.count == 0 || datatype.size() == 0 {
-            return moved.set(0).and(ending.complete());
+            return moved.set(0);
         }
         if self.packed.is_null() && self.length != 0 && self.offset < items.packed_size()? {
             return Err(Fault::Null("packed"));
@@ -61,13 +60,8 @@ impl Transfer {
         if self.length != 0 && self.offset == 0 {
             check_base(self.typed, datatype)?;
         }
-        #[cfg(feature = "cuda")]
-        if ending.is_stream() || self.info.may_need_cuda()? {
-            // SAFETY: as below.
-            return moved.set(unsafe { crate::cuda::run(self, &items, ending) }?);
-        }
         // SAFETY: the caller's promise. A null packed buffer gets here only if no byte will move.
-        moved.set(unsafe { self.move_bytes(items) }?).and(ending.complete())
+        moved.set(unsafe { self.move_bytes(items) }?)
     }
 
     #[inline(always)]

@@ -6,7 +6,6 @@ use dtpack::Direction::{Pack, Unpack};
 use dtpack::Items;
 
 use crate::arguments::Out;
-use crate::ending::Ending;
 use crate::fault::{Outcome, status};
 use crate::info::Info;
 use crate::op::Operation;
@@ -44,5 +43,5 @@ variant!(dtpack_pack_bytes, dtpack_unpack_bytes, |items| items);
 #[inline(never)]
 unsafe fn run(transfer: Transfer, moved: Out<usize>, adjust: fn(Items) -> Items) -> Outcome {
     // SAFETY: the C contract.
-    unsafe { transfer.run_with(Ending::Return, moved, adjust) }
+    unsafe { transfer.run_with(moved, adjust) }
 }

@@ -26,7 +26,6 @@ fn built_files() -> Vec<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(PACKAGE).args(["build", "--workspace", "--test", env!("CARGO_CRATE_NAME")]);
     cargo.args(["--profile", if env!("PROFILE") == "release" { "release" } else { "test" }]);
-    cargo.args(cfg!(feature = "cuda").then_some("--features=dtpack-capi/cuda"));
     cargo.args(["--message-format", "json-render-diagnostics"]);
     if env!("TARGET") != env!("HOST") {
         cargo.args(["--target", env!("TARGET")]);
@@ -51,7 +50,7 @@ fn output_of(command: &mut Command) -> String {
     String::from_utf8_lossy(&output.stdout).into()
 }
 
-fn run_program(name: &str, library_name: &str, arguments: &[&str]) {
+fn run_program(name: &str, library_name: &str) {
     let folder =
         Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{}-{name}-{library_name}", env!("TARGET")));
     let _ = fs::remove_dir_all(&folder);
@@ -68,17 +67,14 @@ fn run_program(name: &str, library_name: &str, arguments: &[&str]) {
             .args(["-ldl", "-lm", "-o"])
             .arg(&program),
     );
-    assert_eq!(
-        output_of(target_tool("RUNNER", "env").arg(&program).args(arguments).env("LD_LIBRARY_PATH", &folder)),
-        ""
-    );
+    assert_eq!(output_of(target_tool("RUNNER", "env").arg(&program).env("LD_LIBRARY_PATH", &folder)), "");
 }
 
 macro_rules! programs {
     ($($name:ident)*) => {$(
         #[test]
         fn $name() {
-            run_program(stringify!($name), "libyaksa.so", &[]);
+            run_program(stringify!($name), "libyaksa.so");
         }
     )*};
 }
@@ -87,15 +83,7 @@ programs!(additions bounds careless flatten gpu handles machine pack reduce segm
 
 #[test]
 fn the_static_library_links() {
-    run_program("pack", "libyaksa.a", &[]);
-}
-
-#[test]
-#[cfg(all(feature = "cuda", target_pointer_width = "64", target_endian = "little"))]
-fn cuda() {
-    let is_real = env::var_os("DTPACK_TEST_GPU").is_some();
-    let driver = if is_real { "libcuda.so.1".into() } else { dtpack_cuda_mock::library_path() };
-    run_program("cuda", "libyaksa.so", &[&driver]);
+    run_program("pack", "libyaksa.a");
 }
 
 #[test]

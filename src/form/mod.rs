@@ -11,7 +11,6 @@ mod simplify;
 mod view;
 pub(crate) mod walk;
 
-use std::any::Any;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -33,8 +32,6 @@ pub(crate) struct Form {
     lists: Box<[Ints]>,
     reaches: PerTerm<reach::Reach>,
     segments: PerTerm<segments::Index>,
-    /// What a back end has made of the form.
-    pub attachment: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 /// A fact about each term, which is worked out when somebody first asks.
@@ -109,7 +106,7 @@ impl Form {
     }
 
     #[inline(always)]
-    pub fn subform(&self, id: TermId) -> Subform<'_> {
+    fn subform(&self, id: TermId) -> Subform<'_> {
         Subform { form: self, term: &self.terms[id as usize], id }
     }
 

@@ -115,7 +115,6 @@ impl Builder {
     pub fn finish(self, item: Term) -> Option<Form> {
         let (terms, lists) = (self.terms.values, self.lists.values);
         Some(Form {
-            attachment: Default::default(),
             terms: try_collect(terms.len() + 1, terms.into_iter().chain([item])).ok()?.into(),
             lists: try_collect(lists.len(), lists).ok()?.into(),
             reaches: Default::default(),

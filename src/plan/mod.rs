@@ -226,6 +226,7 @@ impl<'t> Job<'t> {
     }
 
     /// Whether the items are proven to name no byte twice.
+    #[cfg(feature = "rayon")]
     pub fn is_disjoint(&self) -> bool {
         let reach = |form: &Arc<Form>| form.with(&form.items(self.count, self.tree.extent())).reach();
         self.form().and_then(reach).is_some_and(|reach| reach.is_disjoint)
@@ -314,7 +315,7 @@ impl<'t> Job<'t> {
         self.plans.find(false, self.task, false)?.form.get()
     }
 
-    pub fn form(&self) -> Option<&'t Arc<Form>> {
+    fn form(&self) -> Option<&'t Arc<Form>> {
         filled(&self.plans.find_or_add(false, self.task, false)?.form, || {
             normalise(self.tree, self.task.view())
         })

@@ -4,7 +4,6 @@ mod copy;
 mod cursor;
 mod elementwise;
 mod items;
-pub mod offload;
 mod overlap;
 #[cfg(feature = "rayon")]
 mod parallel;

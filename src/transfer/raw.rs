@@ -194,8 +194,9 @@ impl Items<'_> {
     /// The origin of the plan's form. `base` may be null, so the pointer comes from exposed provenance.
     #[inline(always)]
     pub(super) fn first_byte(&self, base: *mut u8) -> *mut u8 {
+        let address = base.expose_provenance().wrapping_add(self.origin);
         std::ptr::with_exposed_provenance_mut(
-            base.expose_provenance().wrapping_add_signed(self.first_byte_offset()),
+            address.wrapping_add_signed(self.tree().summary.ends.start as isize),
         )
     }
 }

@@ -1,4 +1,4 @@
-/* Infos that describe GPU memory that is not served. The structs stand in for those of the three runtimes. */
+/* Infos that describe GPU memory. The structs stand in for those of the three runtimes. */
 
 #include "check.h"
 
@@ -76,10 +76,9 @@ static void expect(void (*outcome)(yaksa_info_t), const char *driver, const void
     expect(outcome, #driver, &(struct driver) { __VA_ARGS__ }, &(struct driver) { 0 }, sizeof(struct driver))
 
 int main(void) {
-    /* So that a library that was built for CUDA serves no GPU either. */
-    yaksa_info_t info = with(NULL, "yaksa_gpu_driver", "nogpu", 6);
+    /* Naming a driver at the start says nothing about any buffer. */
+    yaksa_info_t info = with(NULL, "yaksa_gpu_driver", "cuda", 5);
     OK(yaksa_init(info));
-    with(info, "yaksa_gpu_driver", "cuda", 5);
     evens = MAKE(vector, 2, 1, 2, T(INT));
 
     /* A type that has been used takes the quick path. */

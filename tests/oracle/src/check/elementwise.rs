@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::convert::Infallible;
-use std::fmt;
 use std::ops::Range;
 
 use dtpack::{Abi, ByteOrder, Constructor, Datatype, Direction, Error, Items, Op};
@@ -190,75 +189,32 @@ fn compare(
     for variant in Variant::distinct(&built, |datatype| option(datatype.items(case.count))) {
         let datatype = variant.of(&built);
         let items = option(datatype.items(case.count).origin(before.origin).allow_misaligned());
-        if expected.target.is_none() {
+        let Some(target) = &expected.target else {
             after.move_whole(items, direction).unwrap_err();
             let changed = before.difference(Direction::Unpack, &after.typed, &before.typed);
             assert!(changed.is_none() && after.packed == before.packed, "a refused call wrote");
             continue;
-        }
+        };
         assert_eq!(items.packed_size(), Ok(before.packed.len()));
         // The entry points differ only above the tiers, so a fixed strategy needs just one in pieces.
         for &way in if variant.strategy.is_none() { &[4, 0, 1, 2, 3, 4][..] } else { &[4, 0] } {
             after.restore(before);
             after.move_by(way, items, direction, boundaries, case.seed + way as u64);
             let found = after.target(direction);
-            expected.verify(
-                before,
-                direction,
-                found,
-                case.dialect.abi,
-                format_args!("at {variant} by way {way}"),
-            );
-        }
-    }
-}
-
-impl Expected {
-    /// `found` is the target after a transfer that was not refused.
-    fn verify(
-        &self,
-        before: &Buffers,
-        direction: Direction,
-        found: &mut [u8],
-        abi: &Abi,
-        how: fmt::Arguments,
-    ) {
-        let target = self.target.as_ref().unwrap();
-        for (place, element) in &self.nans {
-            assert!(element.is_none_or(|e| is_nan(e, abi, &found[place.clone()])), "at {place:?}");
-            found[place.clone()].copy_from_slice(&target[place.clone()]);
-        }
-        if let Some(at) = before.difference(direction, found, target) {
-            panic!("{direction:?} {how}: byte {at} is {}, not {}", found[at], target[at]);
-        }
-    }
-}
-
-/// Checks another back end in both directions, with a reduction that applies or with none. `transfer` gets the items,
-/// the typed buffer and the stream, and must move all of it.
-pub fn back_end(case: &Case, op: Option<Op>, transfer: impl Fn(Items, Direction, &mut [u8], &mut [u8])) {
-    let (map, datatype) = (case.typemap(), case.datatype());
-    let before = Buffers::draw(&map, &mut case.rng());
-    let items = datatype.items(case.count).origin(before.origin).allow_misaligned();
-    for direction in [Direction::Pack, Direction::Unpack] {
-        let (mut after, mut copied) = (before.copy(), before.copy());
-        let expected = match (op, direction) {
-            (Some(op), _) => reduced(&map, op, direction, copied),
-            (None, Direction::Pack) => {
-                Expected { target: Some(map.pack(&before.typed, before.origin as i64)), nans: Vec::new() }
+            for (place, element) in &expected.nans {
+                assert!(
+                    element.is_none_or(|e| is_nan(e, case.dialect.abi, &found[place.clone()])),
+                    "at {place:?}"
+                );
+                found[place.clone()].copy_from_slice(&target[place.clone()]);
             }
-            (None, Direction::Unpack) => {
-                map.unpack(&before.packed, 0, &mut copied.typed, before.origin as i64);
-                Expected { target: Some(copied.typed), nans: Vec::new() }
+            if let Some(at) = before.difference(direction, found, target) {
+                panic!(
+                    "{direction:?} at {variant} by way {way}: byte {at} is {}, not {}",
+                    found[at], target[at]
+                );
             }
-        };
-        transfer(op.map_or(items, |op| items.reduce(op)), direction, &mut after.typed, &mut after.packed);
-        expected.verify(&before, direction, after.target(direction), map.abi, format_args!("with {op:?}"));
-        assert!(if direction == Direction::Pack {
-            after.typed == before.typed
-        } else {
-            after.packed == before.packed
-        });
+        }
     }
 }
 

@@ -10,7 +10,7 @@ mod transfer;
 mod variants;
 
 pub use checkers::{alignment, buffers};
-pub use elementwise::{back_end, external32, reduction, reduction_with};
+pub use elementwise::{external32, reduction, reduction_with};
 pub use queries::{bounds, element_counts, introspection};
 pub use segments::{copy, segments};
 pub use transfer::{cursors, large, pieces, raw, whole, whole_elements};
