@@ -96,6 +96,9 @@ pub enum Error {
     #[error("two segments overlap at byte {offset}, so they cannot both be borrowed for writing")]
     Overlap { offset: usize },
 
+    #[error("{count} segments would have to be sorted, and the limit is {limit}")]
+    TooManySegments { count: usize, limit: usize },
+
     #[error("offset {offset} is past the end, which is at {end}")]
     PastEnd { offset: usize, end: usize },
 

@@ -34,6 +34,13 @@ fn overlaps_and_ranges_of_segments_follow_the_typemap() {
     });
 }
 
+#[test]
+fn an_endless_search_for_an_overlap_is_refused() {
+    let woven = "struct([1,1],[0,2],[hvector(20000000,1,4,i8),hvector(20000000,1,4,i16)])";
+    let outcome = woven.parse::<Datatype>().unwrap().items(1).overlap();
+    assert!(matches!(outcome, Err(dtpack::Error::TooManySegments { limit: 0x100_0000, .. })), "{outcome:?}");
+}
+
 fn check_copy(from: Items, to: Items, length: usize) {
     let mut buffer = vec![0u8; length];
     fastrand::Rng::with_seed(1).fill(&mut buffer);

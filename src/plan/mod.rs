@@ -226,7 +226,6 @@ impl<'t> Job<'t> {
     }
 
     /// Whether the items are proven to name no byte twice.
-    #[cfg(feature = "rayon")]
     pub fn is_disjoint(&self) -> bool {
         let reach = |form: &Arc<Form>| form.with(&form.items(self.count, self.tree.extent())).reach();
         self.form().and_then(reach).is_some_and(|reach| reach.is_disjoint)

@@ -7,10 +7,11 @@ use bytemuck::Pod;
 use super::Items;
 use crate::heap::try_collect;
 use crate::tree::{Node, Placement};
-use crate::{Direction, Result};
+use crate::{Direction, Error, Result};
 
 /// So many segments are compared first. A short description can name one byte very often, so the rest follow in steps.
 const FIRST_SEGMENTS: usize = 4096;
+const MOST_SORTED: usize = 1 << 24;
 
 /// A stream up to this length goes through the stack whole, which is quicker than a proof.
 const SHORT_STREAM: usize = 8 << 10;
@@ -33,8 +34,13 @@ impl Items<'_> {
     /// ```
     ///
     /// # Errors
-    /// The items can be too large for this machine, and memory can run out.
+    /// The items can be too large for this machine, and memory can run out. No more than 2^24 segments
+    /// [are sorted](Error::TooManySegments).
     pub fn overlap(&self) -> Result<Option<isize>> {
+        self.overlap_among(MOST_SORTED)
+    }
+
+    pub(super) fn overlap_among(&self, limit: usize) -> Result<Option<isize>> {
         let items = self.datatype.items(self.count).origin(self.origin);
         let (count, mut checked) = (items.segment_count()?, 0);
         if count <= 1 || items.job(Direction::Pack)?.is_disjoint() {
@@ -42,6 +48,7 @@ impl Items<'_> {
         }
         while checked < count {
             checked = count.min(checked.saturating_mul(8).max(FIRST_SEGMENTS));
+            (checked == FIRST_SEGMENTS || count <= limit).ok_or(Error::TooManySegments { count, limit })?;
             let mut sorted = try_collect(checked, items.segments(0)?.take(checked))?;
             sorted.sort_unstable_by_key(|segment| segment.offset);
             if let Some([_, second]) =

@@ -203,7 +203,8 @@ impl<'t> Items<'t> {
     /// The data bytes at `base` must be initialised, take any values, and be borrowed exclusively for `'b`.
     pub(crate) unsafe fn io_slices_mut_raw<'b>(&self, base: *mut u8) -> Result<Vec<IoSliceMut<'b>>> {
         let (segments, base) = (self.segments(0)?, base.expose_provenance());
-        self.overlap()?.map_or(Ok(()), |offset| Err(Error::Overlap { offset: offset as usize }))?;
+        self.overlap_among(usize::MAX)?
+            .map_or(Ok(()), |offset| Err(Error::Overlap { offset: offset as usize }))?;
         // SAFETY: the caller's promise, and no two segments share a byte.
         try_collect(
             segments.len(),
